@@ -1,0 +1,88 @@
+"""The steps of training, in the interpreter. The compiled path falls back on these."""
+
+import math
+import random
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .dataset import Dataset, blame
+from .engine import Value
+from .functional import as_result
+from .losses import Loss
+from .optim import Optimizer
+
+LOWER_THE_RATE = "; training has diverged, so lower the learning rate"
+
+
+class Trainer:
+    """One call of `fit`. `report(rows)` hears of progress, and `costs` grows by one each epoch."""
+
+    def __init__(
+        self,
+        model: Callable[[Any], Any],
+        data: Dataset,
+        loss: Loss,
+        optimizer: Optimizer,
+        mean: bool,
+        batch_size: int,
+        rng: random.Random,
+    ) -> None:
+        self.model, self.data, self.loss, self.optimizer = model, data, loss, optimizer
+        self.mean, self.batch_size, self.rng = mean, batch_size, rng
+        self.shuffled = batch_size < len(data)
+        self.costs: list[float] = []
+        self.report: Callable[[int], None] = lambda rows: None
+
+    def run(self, epochs: int) -> None:
+        n = len(self.data)
+        for _ in range(epochs):
+            order = sorted(range(n), key=self.keys(1).__getitem__) if self.shuffled else range(n)
+            batches = (order[k : k + self.batch_size] for k in range(0, n, self.batch_size))
+            self.record([sum(self.step(batch) for batch in batches)])
+
+    def keys(self, epochs: int) -> memoryview:
+        """A random key for each row of each epoch. An epoch takes its rows in order of key."""
+        return memoryview(self.rng.randbytes(8 * len(self.data) * epochs)).cast("Q")
+
+    def record(self, totals: list[float]) -> None:
+        """Finish epochs whose rows' losses add up to `totals`."""
+        n = len(self.data)
+        self.costs += [total / n for total in totals] if self.mean else totals
+
+    def step(self, batch: Iterable[int]) -> float:
+        """Update on the rows of `batch`, and return the sum of their losses before it."""
+        self.optimizer.zero_grad()
+        total, rows = 0.0, 0
+        for i in batch:
+            total += self.row(i)
+            rows += 1
+            self.report(1)
+        if self.mean:
+            for p in self.optimizer.params:
+                p.grad /= rows
+        try:
+            if not math.isfinite(total):
+                raise FloatingPointError(f"the cost is {total}")
+            self.optimizer.step()
+        except ArithmeticError as error:
+            blame(error, f"epoch {len(self.costs) + 1}", LOWER_THE_RATE)
+            raise
+        return total
+
+    def row_loss(self, x: Any, target: Any) -> Value:
+        return as_result(self.loss(self.model(x), target))
+
+    def row(self, i: int) -> float:
+        """Add row i's gradient to each `.grad`, and return its loss. Its graph is then dropped."""
+        try:
+            loss = self.row_loss(*self.data[i])
+            if not math.isfinite(loss.data):
+                raise FloatingPointError(f"the loss is {loss.data}")
+            loss.backward()
+        except Exception as error:
+            diverged = self.optimizer.steps and isinstance(
+                error, (FloatingPointError, OverflowError)
+            )
+            blame(error, f"epoch {len(self.costs) + 1}, row {i}", LOWER_THE_RATE * bool(diverged))
+            raise
+        return loss.data
