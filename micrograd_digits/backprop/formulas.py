@@ -15,7 +15,8 @@ Matrix = list[Vector]
 
 
 def dot(us: Iterable[float], vs: Iterable[float]) -> float:
-    return sum(map(mul, us, vs))
+    total: float = sum(map(mul, us, vs))
+    return total
 
 
 def transpose(rows: Iterable[Sequence[float]]) -> Matrix:
@@ -148,7 +149,8 @@ def gradient(deltas: Matrix, inputs: Matrix) -> tuple[Matrix, Vector]:
 def cost(f: Activation, loss: Loss, z: Vector, a: Vector, t: Any) -> float:
     """One example's loss, from the output layer's z and a."""
     if cancels(f, loss):  # −log σ(z) = softplus(−z), even after σ(z) has rounded to 0 or 1
-        return sum(map(lambda z, t: t * softplus(-z) + (1 - t) * softplus(z), z, t))
+        terms: Vector = list(map(lambda z, t: t * softplus(-z) + (1 - t) * softplus(z), z, t))
+        return sum(terms)
     return loss.cost(a, t)
 
 

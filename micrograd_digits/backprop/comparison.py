@@ -1,0 +1,143 @@
+"""`compare`: autodiff beside the δ formulas, or beside a user's own backprop."""
+
+import math
+from collections.abc import Iterable
+from operator import add
+from typing import Any
+
+from .. import losses
+from ..dataset import Dataset, blame
+from ..engine import grad
+from ..nn import MLP, read_matrix
+from ..shapes import flatten
+from . import conventions
+from .answers import LEFT_OUT, read_answers
+from .diagnosis import Explanation, cost_conventions, diagnose, reproductions
+from .judge import FLOAT32_SMALLEST, FLOAT64_SMALLEST, Judge, fits_float32, read_tolerance
+from .models import CUSTOM, read_layers, read_loss, read_target, row_loss
+from .problem import COST, Numbers, Problem
+from .report import Report
+from .rounding import FLOAT32, FLOAT64, allowances
+
+
+def compare(
+    model: MLP,
+    X: Any,
+    Y: Any,
+    *,
+    weight_grads: Any = LEFT_OUT,
+    bias_grads: Any = LEFT_OUT,
+    deltas: Any = LEFT_OUT,
+    cost: Any = LEFT_OUT,
+    loss: losses.Loss = losses.half_squared_error,
+    reduction: str = "sum",
+    layout: str = "out_in",
+    tolerance: float = 0.0,
+    allow: Iterable[str] = (),
+) -> Report:
+    """Check gradients against autodiff, and name the mistake that reproduces wrong ones.
+
+    `weight_grads` and `bias_grads` are laid out like `model.weights()` and `model.biases()`, and
+    `deltas` as [layer][row][unit]. With none of them, the built-in δ formulas are checked.
+    `tolerance` is an absolute error to accept, and `allow` lists conventions to accept.
+
+    >>> model = MLP.from_weights([[[2.0]]])
+    >>> compare(model, [[1]], [5]).ok, compare(model, [[1]], [5], weight_grads=[[[3]]]).mistakes
+    (True, ['sign'])
+    """
+    if reduction not in ("sum", "mean"):
+        raise ValueError(f'reduction is "sum" or "mean", got {reduction!r}')
+    read_matrix("layout", [[0.0]], layout)  # refuses an unknown layout
+    allowed, tolerance = _read_allow(allow), read_tolerance(tolerance)
+    layers, plain_loss, data = read_layers(model), read_loss(loss), Dataset(X, Y)
+    truth = autodiff(model, data, loss, mean=reduction == "mean")
+    problem = Problem(
+        layers,
+        plain_loss,
+        [flatten(data.X[i]) for i in range(len(data))],
+        [read_target(plain_loss, data.Y[i], len(layers[-1].W)) for i in range(len(data))],
+        mean=reduction == "mean",
+    )
+    given = read_answers(
+        problem, layout, weight_grads=weight_grads, bias_grads=bias_grads, deltas=deltas, cost=cost
+    )
+    custom = CUSTOM in (plain_loss.name, *(layer.f.name for layer in layers))
+
+    def judge(numbers: Numbers, eps: float, smallest: float) -> Judge:
+        rounding = allowances(problem, eps)
+        if custom:  # its gradient may have terms that the formulas lack, such as a weight penalty
+            for key, xs in truth.items():
+                rounding[key] = [e + eps * abs(x) for e, x in zip(rounding[key], xs, strict=True)]
+        return Judge(numbers, truth, rounding, floor=tolerance + smallest)
+
+    fine = judge(given or problem.by_hand, FLOAT64, FLOAT64_SMALLEST)
+    if given is None or not fine.wrong():
+        return Report(problem, fine, layout, custom=custom, built_in=given is None)
+
+    # Numbers held in float64 may still have been computed in float32, so they get that much room.
+    # But a mistake that reproduces them to float64's precision is named, however small it is.
+    single = fits_float32(given)
+    coarse = judge(given, FLOAT32, FLOAT32_SMALLEST if single else FLOAT64_SMALLEST)
+    known = conventions.conventions(problem)
+    accepted = [c for c in known if conventions.names(c) <= allowed]
+    found: list[Explanation] = []
+    verdict = coarse
+    if not custom and (coarse.wrong() or not single):
+        verdict, found = diagnose(problem, [coarse] if single else [fine, coarse], known)
+    if not found and not cost_conventions(verdict, known, truth):
+        return Report(problem, verdict, layout, custom=custom, forward_ok=False)
+    passing = reproductions(verdict, accepted, {}, truth)
+    return Report(
+        problem,
+        verdict,
+        layout,
+        custom=custom,
+        convention=min(accepted, key=verdict.last_wrong_layer),
+        explanations=[e for e in passing[:1] if e] if passing else found,
+        accepted=bool(passing),
+    )
+
+
+def autodiff(model: MLP, data: Dataset, loss: losses.Loss, mean: bool) -> Numbers:
+    """The cost, the gradients and each δ = ∂C/∂z, by the engine. No `.grad` is touched."""
+    parameters = {}
+    for k, layer in enumerate(model.layers):
+        parameters["w", k] = [w for n in layer.neurons for w in n.w]
+        parameters["b", k] = [n.b for n in layer.neurons if n.b is not None]
+    leaves = [p for group in parameters.values() for p in group]
+    if not all(math.isfinite(p.data) for p in leaves):
+        raise ValueError("the model has a parameter that is not finite: has its training diverged?")
+
+    found: Numbers = {("δ", k): [] for k in range(len(model.layers))}
+    cost, total = 0.0, [0.0] * len(leaves)
+    for i in range(len(data)):
+        try:
+            a, zs = flatten(data.X[i]), []
+            for layer in model.layers:
+                z = [n.weighted_input(a) for n in layer.neurons]
+                a = flatten([n.activate(zj) for n, zj in zip(layer.neurons, z, strict=True)])
+                zs += z
+            row_cost = row_loss(loss, a, data.Y[i])
+            slopes = grad(row_cost, leaves + zs)
+            if not all(map(math.isfinite, [row_cost.data, *slopes])):
+                raise ValueError("the loss or its gradient is not finite")
+        except Exception as error:
+            blame(error, f"row {i}")
+            raise
+        cost, total = cost + row_cost.data, list(map(add, total, slopes))
+        of_z = iter(slopes[len(leaves) :])
+        for k, layer in enumerate(model.layers):
+            found["δ", k] += [next(of_z) for _ in layer.neurons]
+
+    rows, totals = len(data) if mean else 1, iter(total)
+    gradients = {key: [next(totals) / rows for _ in group] for key, group in parameters.items()}
+    return found | gradients | {COST: [cost / rows]}
+
+
+def _read_allow(allow: Iterable[str]) -> set[str]:
+    allowed = {allow} if isinstance(allow, str) else set(allow)
+    if unknown := allowed.difference(conventions.NAMES):
+        raise ValueError(
+            f"allow takes conventions ({', '.join(conventions.NAMES)}), got {unknown.pop()!r:.60}"
+        )
+    return allowed

@@ -1,0 +1,86 @@
+"""Whether two sets of numbers are the same, but for rounding."""
+
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import sub
+
+from ..ops import is_number
+from .conventions import Convention, scale
+from .formulas import Vector
+from .problem import COST, Key, Numbers, gradient_keys
+
+# A mistake reproduces the user's numbers if it leaves no more than this share of its own effect.
+SLACK = 2e-4
+FLOAT32_SMALLEST, FLOAT64_SMALLEST = 2.0**-126, 2.0**-1022  # below these, digits are lost
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Compares `given` with autodiff's `truth`, at one precision."""
+
+    given: Numbers
+    truth: Numbers
+    rounding: Numbers
+    floor: float  # allowed on top of the rounding, whatever an entry's size
+
+    def allowed(self, key: Key, factor: float = 1.0, slack: float = 0.0) -> Iterator[float]:
+        return (abs(factor) * (e + slack) + self.floor for e in self.rounding[key])
+
+    def agreements(
+        self, key: Key, convention: Convention = (), run: Numbers | None = None, slack: float = 0.0
+    ) -> Iterator[bool]:
+        """For each entry, whether the given one is that of `run`, or else autodiff's."""
+        factor, found = scale(convention, key), (run or self.truth)[key]
+        entries = zip(self.given[key], found, self.allowed(key, factor, slack), strict=True)
+        return (abs(g - factor * x) - e <= 0 for g, x, e in entries)  # never true of NaN or inf
+
+    def wrong(self, convention: Convention = ()) -> list[Key]:
+        return [key for key in self.given if not all(self.agreements(key, convention))]
+
+    def last_wrong_layer(self, convention: Convention = ()) -> int:
+        """Its index, or −1 if every layer is right."""
+        return max((k for _, k in self.wrong(convention)), default=-1)
+
+    def slack(self, run: Numbers, key: Key) -> float:
+        """Room for the rounding in a run with a mistake, whose terms are not autodiff's."""
+        effect = max(map(abs, map(sub, run[key], self.truth[key])), default=0.0)
+        return SLACK * min(effect, max(map(abs, run[key]), default=0.0))
+
+    def changes(self, run: Numbers) -> list[tuple[float, float, float]]:
+        """The entries that `run` visibly changes: as they become, as they were, and the room."""
+        return [
+            entry
+            for key in self.given
+            if key != COST
+            for entry in zip(run[key], self.truth[key], self.allowed(key), strict=True)
+            if abs(entry[0] - entry[1]) > entry[2]
+        ]
+
+    def saturated(self, k: int) -> bool:
+        """True if layer k's whole gradient cannot be told from zero."""
+        return all(
+            abs(x) <= e
+            for key in (("w", k), ("b", k))
+            for x, e in zip(self.truth[key], self.allowed(key), strict=True)
+        )
+
+
+def fits_float32(numbers: Numbers) -> bool:
+    """True if every gradient is a float32, as it stays even after `.tolist()`."""
+    return all(all_float32(numbers[key]) for key in gradient_keys(numbers))
+
+
+def all_float32(xs: Vector) -> bool:
+    form = f"={len(xs)}f"
+    try:
+        return list(struct.unpack(form, struct.pack(form, *xs))) == xs
+    except OverflowError:
+        return False
+
+
+def read_tolerance(tolerance: float) -> float:
+    if not is_number(tolerance) or not 0 <= tolerance < math.inf:
+        raise ValueError(f"tolerance must be a finite number, 0 or more; got {tolerance!r:.60}")
+    return float(tolerance)
