@@ -27,7 +27,7 @@ def value_and_grad(fn: Function, jit: bool = False) -> Callable[..., tuple[float
     if jit:
         from .jit.function import CompiledFunction
 
-        compiled = CompiledFunction(fn)
+        compiled = CompiledFunction()
 
     def f(numbers: Any, X: Any = None, Y: Any = None) -> tuple[float, Any]:
         data = None if X is None and Y is None else Dataset(X, Y)

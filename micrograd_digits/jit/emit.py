@@ -1,0 +1,174 @@
+"""Stage 3: a plan as the LLVM function `rows`, which sums the cost and gradient of some rows.
+
+Rows go through in blocks of a few vectors, one row to a lane. The scratch memory holds the sums by
+lane, then the slots, and then room for a transposed copy of some slots.
+"""
+
+from typing import Any
+
+from .dense import round_up
+from .kernels import lane_sums, matmul, transpose, widest
+from .llvm import Function, Module, Reg, Target
+from .lower import LONGEST, MEMORY, Loop, Multiply, Plan
+from .operations import operation
+
+# weights, scratch, gradient; the block's vectors and its real rows; whether it is a later block
+_BLOCK = ("ptr", "ptr", "ptr", "i64", "i64", "i1")
+
+
+class Emitter:
+    def __init__(self, module: Module, plan: Plan, target: Target) -> None:
+        self.module, self.plan, self.target, self.lanes = module, plan, target, target.lanes
+        matrices = [step.matrix for step in plan.steps if isinstance(step, Multiply)]
+        self.vectors = widest(target) if matrices and plan.inputs else 1
+        self.block = self.vectors * self.lanes
+        self.slots = plan.layout.loose * self.lanes
+        self.turned = self.slots + (plan.slots + self.lanes) * self.block
+        self.scratch = self.turned + max((m.stride for m in matrices), default=0) * self.block
+
+    def rows(self) -> None:
+        """rows(weights, scratch, gradient, data, order, count), for the rows `order[:count]`."""
+        f, lanes = self.module.function("rows", *["ptr"] * 5, "i64"), self.lanes
+        weights, scratch, gradient, data, order, count = f.args
+        zero = f.constant(0, lanes=lanes)
+        with f.loop(0, self.plan.layout.loose, lanes) as k:
+            gradient.at(k).store(zero)
+            for lane in range(lanes):
+                scratch.at((k + lane) * lanes).store(zero)
+        with f.loop(0, count, self.block) as start:
+            real = (count - start).call("smin", self.block)
+            vectors = (real + (lanes - 1)) // lanes
+            self.gather(f, scratch, data, order.at(start), vectors, real)
+            self.steps(f, (weights, scratch, gradient, vectors, real, start.test("ne", 0)))
+        with f.loop(0, self.plan.layout.loose, lanes) as k:
+            sums = lane_sums([scratch.at((k + lane) * lanes).load(lanes) for lane in range(lanes)])
+            gradient.at(k).store(gradient.at(k).load(lanes) + sums)
+
+    def slot(self, scratch: Reg, slot: Any, v: Any = 0) -> Reg:
+        return scratch.at(slot * self.block + v * self.lanes + self.slots)
+
+    def each_vector(self, f: Function, vectors: Reg) -> Any:
+        return f.loop(0, vectors if self.vectors > 1 else 1)
+
+    def gather(
+        self, f: Function, scratch: Reg, data: Reg, order: Reg, vectors: Reg, real: Reg
+    ) -> None:
+        """Turn rows into lanes. Padding repeats the last row, so it brings no NaN of its own."""
+        lanes, width = self.lanes, self.plan.inputs
+        with self.each_vector(f, vectors) as v:
+            left = real - v * lanes
+            ramp = f.constant(0)
+            if lanes > 1:
+                counts = ", ".join(f"double {k}.0" for k in range(lanes))
+                ramp = Reg(f, f"<{lanes} x double>", f"<{counts}>")
+            is_real = ramp.test("olt", left.cast("sitofp", "double").splat(lanes))
+            self.slot(scratch, self.plan.real, v).store(is_real.choose(1, 0))
+            if not width:
+                return
+            picks = [(left - 1).call("smin", lane) + v * lanes for lane in range(lanes)]
+            rows = [data.at(order.at(pick).load(element="i64") * width) for pick in picks]
+            with f.loop(0, width, lanes) as column:
+                first = self.slot(scratch, column, v)
+                for k, turned in enumerate(transpose([r.at(column).load(lanes) for r in rows])):
+                    first.at(k * self.block).store(turned)
+
+    def steps(self, f: Function, block: tuple[Reg, ...]) -> None:
+        """Call the plan's steps, a few to a function."""
+        part, written = None, set()
+        for step in self.plan.steps:
+            if isinstance(step, Multiply):
+                self.multiply(f, step, block, first=(step.name, step.matrix) not in written)
+                written.add((step.name, step.matrix))
+                part = None
+                continue
+            if part is None or len(part.lines) > LONGEST:
+                part = self.module.function(f"part{len(self.module.functions)}", *_BLOCK)
+                f.call(part.name, *block)
+            self.loop(part, step)
+
+    def loop(self, f: Function, loop: Loop) -> None:
+        weights, scratch, _, vectors, _, _ = f.args
+        lanes = self.lanes
+        with f.loop(0, loop.count) as turn, self.each_vector(f, vectors) as v:
+            units = {"weight": 1, "accumulate": lanes, "load": self.block, "store": self.block}
+            slots = self.slot(scratch, 0, v)
+            origins = {"weight": weights, "accumulate": scratch, "load": slots, "store": slots}
+            places = zip(loop.starts, loop.strides, strict=True)
+            values: list[Any] = []
+            sums: dict[tuple[int, int], tuple[Reg, Reg]] = {}  # these stay in registers to the end
+            for name, refs, detail in loop.body:
+                args, value = [values[ref] for ref in refs], None
+                if name == "const":
+                    value = f.constant(float(detail), lanes=lanes)
+                elif name not in MEMORY:
+                    last, _, exponent = loop.body[refs[-1]]
+                    value = operation(name, args, float(exponent) if last == "const" else None)
+                else:
+                    start, stride = place = next(places)
+                    base = origins[name].at(turn * (stride * units[name]) if stride else 0)
+                    if name == "accumulate" and place in sums:
+                        sums[place] = sums[place][0], args[0].fma(args[1], sums[place][1])
+                    elif name == "accumulate":
+                        address = base.at(start * lanes)
+                        sums[place] = address, args[0].fma(args[1], address.load(lanes))
+                    elif name == "store":
+                        base.at(start * self.block).store(args[0])
+                    elif name == "load":
+                        value = base.at(start * self.block).load(lanes)
+                    else:
+                        value = base.at(start).load().splat(lanes)
+                values.append(value)
+            for address, total in sums.values():
+                address.store(total)
+
+    def multiply(self, f: Function, step: Multiply, block: tuple[Reg, ...], first: bool) -> None:
+        weights, scratch, gradient, vectors, real, later = block
+        matrix = step.matrix
+        name = "_".join(map(str, [step.name, *matrix.shape, *matrix.steps]))
+        if name not in self.module.functions:
+            kernel = self.module.function(name, *["ptr"] * 4, "i64", "i64", "i1")
+            (self.outer if step.name == "outer" else self.product)(kernel, step)
+        f.call(
+            name,
+            (gradient if step.name == "outer" else weights).at(matrix.start),
+            self.slot(scratch, step.units),
+            self.slot(scratch, step.inputs),
+            scratch.at(self.turned),
+            vectors,
+            real,
+            later if first else f.constant(1, "i1"),
+        )
+
+    def product(self, f: Function, step: Multiply) -> None:
+        """units = W·inputs, or inputs = Wᵀ·units."""
+        weights, result, source, _, vectors, _, _ = f.args
+        (rows, depth), (down, across) = step.matrix.shape, step.matrix.steps
+        if step.name == "matmul_t":
+            result, source, rows, depth, down, across = source, result, depth, rows, across, down
+
+        def run(v: Any, width: int) -> None:
+            b, c = ((side.at(v * self.lanes), self.block) for side in (source, result))
+            matmul(f, self.target, (rows, width, depth), (weights, down, across), b, c)
+
+        if self.vectors > 1:
+            with f.when(vectors.test("slt", self.vectors)), f.loop(0, vectors) as v:
+                run(v, 1)
+        with f.when(vectors.test("eq", self.vectors)):
+            run(0, self.vectors)
+
+    def outer(self, f: Function, step: Multiply) -> None:
+        """∂W += δ·inputsᵀ. The sum runs over rows, so one side is first turned to have them down."""
+        gradient, lines, along, turned, vectors, real, keep = f.args
+        matrix, lanes = step.matrix, self.lanes
+        count, length = matrix.shape
+        if not matrix.by_rows:
+            lines, along, count, length = along, lines, length, count
+        with self.each_vector(f, vectors) as v, f.loop(0, length, lanes) as k:
+            source = along.at(k * self.block + v * lanes)
+            goal = turned.at(v * (lanes * matrix.stride) + k)
+            square = [source.at(i * self.block).load(lanes) for i in range(lanes)]
+            for i, row in enumerate(transpose(square)):
+                goal.at(i * matrix.stride).store(row)
+        size = (count, round_up(length, lanes) // lanes, real)
+        a, b, c = (lines, self.block, 1), (turned, matrix.stride), (gradient, matrix.stride)
+        matmul(f, self.target, size, a, b, c, keep)

@@ -1,0 +1,203 @@
+"""A small writer of LLVM IR as text, which is several times quicker than llvmlite's own builder."""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Target:
+    """A processor: the doubles in one vector, its vector registers, and LLVM's names for it."""
+
+    lanes: int
+    registers: int
+    cpu: str
+    features: str
+
+
+def _arithmetic(integer: str, real: str = "", reflected: bool = False) -> Callable[..., "Reg"]:
+    def apply(a: "Reg", b: Any) -> "Reg":
+        a, b = (a.like(b), a) if reflected else (a, a.like(b))
+        return a.f.do(a.type, f"{real if a.element == 'double' else integer} {a}, {b.name}")
+
+    return apply
+
+
+class Reg:
+    """A register or a constant. Python's operators on it write instructions."""
+
+    __slots__ = ("element", "f", "lanes", "name", "type")
+
+    def __init__(self, f: "Function", kind: str, name: str) -> None:
+        self.f, self.type, self.name = f, kind, name
+        self.lanes, self.element = 1, kind
+        if kind[0] == "<":
+            lanes, _, self.element = kind[1:-1].split()
+            self.lanes = int(lanes)
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+    def like(self, x: Any) -> "Reg":
+        """`x`, or a constant of this register's type if it is a number."""
+        return x if type(x) is Reg else self.f.constant(x, self.element, self.lanes)
+
+    __add__ = __radd__ = _arithmetic("add", "fadd")
+    __mul__ = __rmul__ = _arithmetic("mul", "fmul")
+    __sub__, __rsub__ = _arithmetic("sub", "fsub"), _arithmetic("sub", "fsub", reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic("", "fdiv"), _arithmetic("", "fdiv", reflected=True)
+    __floordiv__, __and__, __or__ = _arithmetic("udiv"), _arithmetic("and"), _arithmetic("or")
+    __lshift__, __rshift__ = _arithmetic("shl"), _arithmetic("lshr")
+
+    def __neg__(self) -> "Reg":
+        return self.f.do(self.type, f"fneg {self}")
+
+    def test(self, how: str, other: Any) -> "Reg":
+        """A comparison by LLVM's name for it, such as "olt" for doubles or "slt" for integers."""
+        compare = "fcmp" if self.element == "double" else "icmp"
+        return self.f.do(
+            vector("i1", self.lanes), f"{compare} {how} {self}, {self.like(other).name}"
+        )
+
+    def choose(self, a: Any, b: Any) -> "Reg":
+        """`a` where this condition holds, and `b` elsewhere."""
+        model = (
+            a if type(a) is Reg else b if type(b) is Reg else self.f.constant(0, lanes=self.lanes)
+        )
+        return self.f.do(model.type, f"select {self}, {model.like(a)}, {model.like(b)}")
+
+    def cast(self, how: str, element: str) -> "Reg":
+        kind = vector(element, self.lanes)
+        return self.f.do(kind, f"{how} {self} to {kind}")
+
+    def call(self, intrinsic: str, *others: Any) -> "Reg":
+        """One of LLVM's functions whose arguments and result are of this register's type."""
+        suffix = f"v{self.lanes}" * (self.lanes > 1) + self.element.replace("double", "f64")
+        return self.f.call(
+            f"llvm.{intrinsic}.{suffix}", self, *map(self.like, others), kind=self.type
+        )
+
+    def fma(self, b: Any, c: Any) -> "Reg":
+        """self × b + c"""
+        return self.call("fmuladd", b, c)
+
+    def splat(self, lanes: int) -> "Reg":
+        if lanes == 1:
+            return self
+        kind = vector(self.type, lanes)
+        one = self.f.do(kind, f"insertelement {kind} poison, {self}, i64 0")
+        return self.f.do(
+            kind, f"shufflevector {one}, {kind} poison, <{lanes} x i32> zeroinitializer"
+        )
+
+    def shuffle(self, other: "Reg", picks: Sequence[int]) -> "Reg":
+        mask = ", ".join(f"i32 {k}" for k in picks)
+        return self.f.do(self.type, f"shufflevector {self}, {other}, <{len(picks)} x i32> <{mask}>")
+
+    def at(self, offset: Any, element: str = "double") -> "Reg":
+        """This pointer, `offset` elements on."""
+        if type(offset) is int and offset == 0:
+            return self
+        index = offset.name if type(offset) is Reg else offset
+        return self.f.do("ptr", f"getelementptr {element}, {self}, i64 {index}")
+
+    def load(self, lanes: int = 1, element: str = "double") -> "Reg":
+        kind = vector(element, lanes)
+        return self.f.do(kind, f"load {kind}, {self}, align 1")
+
+    def store(self, value: "Reg") -> None:
+        self.f.lines.append(f"store {value}, {self}, align 1")
+
+
+def vector(element: str, lanes: int) -> str:
+    return element if lanes == 1 else f"<{lanes} x {element}>"
+
+
+class Module:
+    def __init__(self) -> None:
+        self.functions: dict[str, Function] = {}
+        self.called: dict[str, str] = {}
+
+    def function(self, name: str, *parameters: str) -> "Function":
+        self.functions[name] = Function(self, name, parameters)
+        return self.functions[name]
+
+    def __str__(self) -> str:
+        declared = [text for name, text in self.called.items() if name not in self.functions]
+        # Without this attribute, LLVM may split 512-bit vectors in two.
+        attributes = 'attributes #0 = { nounwind "min-legal-vector-width"="512" }'
+        return "\n".join([*map(str, self.functions.values()), *declared, attributes])
+
+
+class Function:
+    """A function that returns nothing. `args` are its parameters."""
+
+    def __init__(self, module: Module, name: str, parameters: Sequence[str]) -> None:
+        self.module, self.name, self.block = module, name, "start"
+        self.args = [Reg(self, kind, f"%a{k}") for k, kind in enumerate(parameters)]
+        self.lines = ["start:"]
+
+    def __str__(self) -> str:
+        head = f"define void @{self.name}({', '.join(map(str, self.args))}) #0 {{"
+        return "\n".join([head, *self.lines, "ret void", "}"])
+
+    def do(self, kind: str, text: str) -> Reg:
+        name = f"%r{len(self.lines)}"
+        self.lines.append(f"{name} = {text}")
+        return Reg(self, kind, name)
+
+    def constant(self, x: float, element: str = "double", lanes: int = 1) -> Reg:
+        text = "0x" + struct.pack(">d", x).hex() if element == "double" else str(x)
+        return Reg(
+            self, vector(element, lanes), text if lanes == 1 else f"splat ({element} {text})"
+        )
+
+    def integer(self, n: Any) -> Reg:
+        return n if type(n) is Reg else self.constant(n, "i64")
+
+    def call(self, name: str, *args: Reg, kind: str = "void") -> Any:
+        self.module.called[name] = f"declare {kind} @{name}({', '.join(a.type for a in args)})"
+        text = f"call {kind} @{name}({', '.join(map(str, args))})"
+        return self.lines.append(text) if kind == "void" else self.do(kind, text)
+
+    def _enter(self, block: str) -> None:
+        self.block = block
+        self.lines.append(f"{block}:")
+
+    @contextmanager
+    def when(self, condition: Reg) -> Iterator[None]:
+        label = f"if{len(self.lines)}"
+        self.lines.append(f"br {condition}, label %{label}, label %{label}.end")
+        self._enter(label)
+        yield
+        self.lines.append(f"br label %{label}.end")
+        self._enter(f"{label}.end")
+
+    def leave_if(self, condition: Reg) -> None:
+        with self.when(condition):
+            self.lines.append("ret void")
+            self._enter(f"unreached{len(self.lines)}")
+
+    @contextmanager
+    def loop(
+        self, start: Any, stop: Any, step: Any = 1, carry: list[Reg] | None = None
+    ) -> Iterator[Any]:
+        """`for i in range(start, stop, step)`, which must not be empty. The body updates `carry`."""
+        if all(type(n) is int for n in (start, stop, step)) and start + step >= stop:
+            yield start
+            return
+        carry = [] if carry is None else carry
+        label, before, firsts = f"for{len(self.lines)}", self.block, [self.integer(start), *carry]
+        self.lines.append(f"br label %{label}")
+        self._enter(label)
+        top = len(self.lines)
+        i, *carry[:] = (self.do(first.type, "phi") for first in firsts)
+        yield i
+        nexts = [i + step, *carry]
+        self.lines.append(f"br {nexts[0].test('slt', stop)}, label %{label}, label %{label}.end")
+        for k, (first, then) in enumerate(zip(firsts, nexts, strict=True)):
+            sources = f"[{first.name}, %{before}], [{then.name}, %{self.block}]"
+            self.lines[top + k] += f" {first.type} {sources}"
+        self._enter(f"{label}.end")

@@ -1,0 +1,216 @@
+"""Stage 1: run a function on ordinary Values, and write down what it does as a Program.
+
+While it runs, every way for a number to leave the graph is closed, for all Values, in this thread
+only. So nothing that the program depends on can be frozen into it unseen.
+"""
+
+import math
+import operator
+import random
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import engine
+from ..custom import Primitive
+from ..engine import Value
+from ..ops import Op, number
+from ..shapes import flatten, nest_like
+from .program import COMPARISONS, Program, TraceError, Unknown, comparison, refuse
+
+MOST_NODES, MOST_OPERANDS = 500_000, 20_000_000
+
+_TESTS = dict(zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne), strict=True))
+_tracing = threading.RLock()
+_node, _init, _propagate, _data = (
+    engine._node,
+    Value.__init__,
+    Value._propagate,
+    vars(Value)["data"],
+)
+
+
+@dataclass
+class Trace:
+    """A program whose weights are the `trainable` parameters, and then the `captured` Values."""
+
+    program: Program
+    trainable: int
+    captured: list[Value]
+
+    def key(self) -> tuple[Any, ...]:
+        return self.program.key(), self.trainable, len(self.captured)
+
+
+def trace(
+    fn: Callable[..., Value], params: Sequence[Value], row: tuple[Any, ...], expected: float
+) -> Trace:
+    """Trace `fn(*row)`, which gave `expected` in the interpreter."""
+    dice = _dice()
+    first, second = _Tracer(params, row), _Tracer(params, row)
+    value, _ = first.run(fn), second.run(fn)
+    if (first.trace.key(), first.trace.captured, dice) != (
+        second.trace.key(),
+        second.trace.captured,
+        _dice(),
+    ):
+        raise TraceError(
+            "jit cannot compile a function that does something different each time it runs: it "
+            "draws random numbers, or keeps state between calls. Pass those in as data"
+        )
+    if not math.isclose(value, expected, rel_tol=1e-9, abs_tol=1e-9) and math.isfinite(expected):
+        raise TraceError(
+            f"the function gives {expected} on a row's numbers, but {value} when traced: it may "
+            "test their type, with isinstance, or keep state between calls"
+        )
+    return first.trace
+
+
+def _dice() -> tuple[Any, ...]:
+    """The state of the global generators. Two traces may well draw alike by chance."""
+    return random.getstate(), [np.asarray(part).tobytes() for part in np.random.get_state()]
+
+
+class Traced(Unknown):
+    """Stands where the interpreter has a plain number: a row's data, or a comparison's result."""
+
+    __slots__ = ("tracer", "value")
+
+    def __init__(self, tracer: "_Tracer", value: Value) -> None:
+        self.tracer, self.value = tracer, value
+
+    def _record(self, op: Op, operands: tuple[Any, ...]) -> Any:
+        result = op.apply(tuple(x.value if isinstance(x, Traced) else x for x in operands))
+        plain = not any(isinstance(x, Value) for x in operands)
+        return Traced(self.tracer, result) if plain else result
+
+    def _compare(self, name: str, a: Any, b: Any) -> Any:
+        return self.tracer.compare(name, a, b)
+
+    def _is_condition(self) -> bool:
+        return bool(self.tracer.program.symbol(self.tracer.refs[self.value])._is_condition())
+
+
+class _Tracer:
+    def __init__(self, params: Sequence[Value], row: tuple[Any, ...]) -> None:
+        numbers = flatten(row)
+        self.program = Program(len(numbers))
+        self.trace = Trace(self.program, len(params), [])
+        self.refs = {p: ~k for k, p in enumerate(params)}
+        self.row = nest_like(row, [Traced(self, self.leaf(x, i)) for i, x in enumerate(numbers)])
+        self.nodes = self.operands = 0
+
+    def run(self, fn: Callable[..., Value]) -> float:
+        with _tracing, _replaced(self.replacements()):
+            result = fn(*self.row)
+        self.program.results = (self.ref(result),)
+        return result.data
+
+    def leaf(self, data: float, ref: int) -> Value:
+        value = object.__new__(Value)
+        _init(value, data)
+        self.refs[value] = ref
+        return value
+
+    def ref(self, x: Any) -> int:
+        if not isinstance(x, Value):
+            return self.program.ref(x)
+        if x not in self.refs:
+            if x.op:
+                raise TraceError(
+                    f"jit cannot compile a function that uses the result of {x.op} from before the "
+                    "call: compute that inside the function, or detach() it first"
+                )
+            self.refs[x] = ~(self.trace.trainable + len(self.trace.captured))
+            self.trace.captured.append(x)
+        return self.refs[x]
+
+    def node(self, op: Op, inputs: tuple[Any, ...], args: tuple[float, ...]) -> Value:
+        self.nodes, self.operands = self.nodes + 1, self.operands + len(inputs)
+        if self.nodes > MOST_NODES or self.operands > MOST_OPERANDS:
+            raise ValueError(
+                f"jit compiles at most {MOST_NODES:,} operations, with {MOST_OPERANDS:,} operands, "
+                "for one row: pass the data as rows, and use md.dot for weighted sums"
+            )
+        node, known = _node(op, inputs, args), self.refs
+        refs = tuple([known[x] if x in known else self.ref(x) for x in inputs])
+        known[node] = (
+            self.inline(op, refs) if isinstance(op, Primitive) else self.program.emit(op.name, refs)
+        )
+        return node
+
+    def inline(self, op: Primitive, refs: tuple[int, ...]) -> int:
+        """A user's operation, as an instruction that holds its result, operands and slopes."""
+        program = self.program
+        args = [program.symbol(ref) for ref in refs]
+        try:
+            out = op.function(*args)
+            slopes = [
+                0.0 if isinstance(x, float) else rule(*args, out)
+                for x, rule in zip(args, op.derivative, strict=True)
+            ]
+            return program.emit("primitive", (program.ref(out), *refs, *map(program.ref, slopes)))
+        except (TypeError, AttributeError) as error:
+            raise TraceError(
+                f"jit cannot compile the primitive {op.name!r}: write its forward and derivative "
+                "with arithmetic, md.where and md's functions alone"
+            ) from error
+
+    def compare(self, name: str, a: Any, b: Any) -> Any:
+        if name in ("==", "!=") and isinstance(a, Value) and isinstance(b, Value):
+            return (a is b) == (name == "==")
+        a, b = (x.value if isinstance(x, Traced) else x for x in (a, b))
+        holds = _TESTS[name](*(x._data if isinstance(x, Value) else number(x) for x in (a, b)))
+        return Traced(self, self.leaf(holds, self.program.emit(name, (self.ref(a), self.ref(b)))))
+
+    def replacements(self) -> dict[str, Callable[..., Any]]:
+        """What Value's methods do during the trace."""
+
+        def init(value: Value, data: Any, *, label: str = "") -> None:
+            traced = isinstance(data, Traced)
+            _init(value, data.value._data if traced else data, label=label)
+            self.refs[value] = self.ref(data.value if traced else value._data)
+
+        def propagate(value: Value, inner: Any, wanted: Any, create_graph: bool) -> None:
+            if not create_graph:
+                refuse("a gradient taken inside the function without create_graph=True")
+            _propagate(value, inner, wanted, create_graph)
+
+        tests = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+        return {f"__{k}__": comparison(test, self.compare) for k, test in tests.items()} | {
+            "__init__": init,
+            "__bool__": lambda v: refuse("a Python branch on a Value"),
+            "data": lambda v, *new: refuse(f"{'a write to' if new else 'a read of'} .data"),
+            "detach": lambda v: self.leaf(v._data, self.program.emit("detach", (self.ref(v),))),
+            "_propagate": propagate,
+            "_node": self.node,
+        }
+
+
+@contextmanager
+def _replaced(replacements: dict[str, Callable[..., Any]]) -> Iterator[None]:
+    """Swap parts of the engine for the length of a trace. Other threads see no change."""
+    me = threading.get_ident()
+
+    def either(ours: Any, usual: Any) -> Callable[..., Any]:
+        return lambda *a, **k: (ours if threading.get_ident() == me else usual)(*a, **k)
+
+    owners: dict[str, Any] = {name: engine if name == "_node" else Value for name in replacements}
+    usual = {name: getattr(owner, name) for name, owner in owners.items()}
+    if usual["_node"] is not _node:
+        raise TraceError("jit cannot compile a function that itself calls compiled code")
+    try:
+        for name, ours in replacements.items():
+            if name == "data":
+                new: Any = property(either(ours, _data.fget), either(ours, _data.fset))
+            else:
+                new = either(ours, usual[name])
+            setattr(owners[name], name, new)
+        yield
+    finally:
+        for name, owner in owners.items():
+            setattr(owner, name, usual[name])
