@@ -1,0 +1,91 @@
+"""The edges between a picture's boxes, and the constants that they start from."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import ops
+from .folding import Box, Folding
+from .graph import Graph, parts
+from .text import figure, indexed, ordinal
+
+ROLES = {
+    ops.sub: ("plus", "minus"),
+    ops.div: ("numerator", "denominator"),
+    ops.power: ("base", "exponent"),
+    ops.where: ("if", "then", "else"),
+}
+MOST_CONSTANTS = 12
+
+
+class Constant(NamedTuple):
+    """Plain numbers. Constants that are equal in both fields are drawn once."""
+
+    text: str
+    identity: object
+
+
+class Edge(NamedTuple):
+    tail: int | Constant
+    head: int
+    text: str = ""
+    is_bundle: bool = False
+
+
+def edges(folding: Folding, precision: int, slopes: bool) -> Iterator[Edge]:
+    """One edge for each operand between single nodes, and one in all to or from a fold."""
+    graph, owner, boxes = folding.graph, folding.owner, folding.boxes
+    for key, box in boxes.items():
+        i, drawn = box.shown[0], {key}
+        node, is_single = graph.nodes[i], len(box.shown) == 1
+        is_plain = len(box.members) == 1 and node.op is not ops.weighted_sum
+        if is_single and node.op and all(j in graph.leaves for j in box.members[:-1]):
+            derivatives = graph.slopes(i) if slopes else None
+            for k, x in enumerate(node.inputs):
+                text = _text(graph, i, k, derivatives, precision)
+                if type(x) is float:
+                    if is_plain:
+                        yield Edge(Constant(figure(x, precision), (i, k)), key, text)
+                elif boxes[tail := owner[graph.index[x]]].shown == [graph.index[x]]:
+                    drawn.add(tail)
+                    yield Edge(tail, key, text)
+        for tail in sorted({owner[s] for j in box.members for s in graph.sources[j]} - drawn):
+            yield Edge(tail, key, is_bundle=not is_single or len(boxes[tail].shown) > 1)
+        found = [x for j in box.members for x in graph.nodes[j].inputs if type(x) is float]
+        if found and not is_plain:
+            # Folded neurons share their list of inputs.
+            is_neuron = is_single and len(box.members) > 1 and len(found) > 1
+            identity = tuple(found) if is_neuron else key
+            yield Edge(Constant(_constants(graph, box, found, precision), identity), key)
+
+
+def _text(graph: Graph, i: int, position: int, slopes: Any, precision: int) -> str:
+    """The operand's part, its number if that is not the one in its box, and its slope."""
+    node, lines = graph.nodes[i], []
+    x, arg = node.inputs[position], node.args[position]
+    if node.op in ROLES:
+        lines.append(ROLES[node.op][position])
+    elif node.op not in ops.TABLE and len(node.inputs) > 1:
+        lines.append(ordinal(position))
+    if type(x) is not float:
+        if repr(arg) != repr(graph.data[graph.index[x]]):
+            lines.append(f"data {figure(arg, precision)}")
+        if slopes:
+            lines.append(f"∂ = {figure(slopes[position], precision)}")
+    return "\n".join(lines)
+
+
+def _constants(graph: Graph, box: Box, found: list[float], precision: int) -> str:
+    """The plain numbers that go into a weighted sum or a fold: all, if they are few."""
+    last, is_few = box.shown[-1], len(box.shown) == 1 and len(found) <= MOST_CONSTANTS
+    if graph.places.get(last, ())[:2] == ("z", 0) and not box.is_chain:
+        xs = parts(graph.nodes[last].inputs)[1]
+        if all(type(x) is float for x in xs):
+            if is_few:
+                return "\n".join(
+                    f"{indexed('x', k)} = {figure(x, precision)}" for k, x in enumerate(xs)
+                )
+            return "x₁" + f" … {indexed('x', len(xs) - 1)}" * (len(xs) > 1)
+    if not is_few and len(set(found)) > 3:
+        return f"{len(found):,} constants"
+    figures = [figure(x, precision) for x in (found if is_few else sorted(set(found)))]
+    return ",\n".join(", ".join(figures[k : k + 3]) for k in range(0, len(figures), 3))

@@ -1,0 +1,76 @@
+import pytest
+from support import agrees
+
+import micrograd_digits as md
+from micrograd_digits import Value, ops
+
+
+def result(explanation):
+    return float(explanation.rsplit("= ", 1)[1])
+
+
+def test_each_node_between_has_a_line_and_the_others_have_none():
+    x, k = Value(3, label="x"), Value(0, label="k")
+    cost = (x * x - k.exp()) / 2
+    cost.label = "C"
+    assert md.explain(cost, x).splitlines() == [
+        "C = v₃ ÷ 2 = 4      dC/dC = 1",
+        "v₃ = v₁ − v₂ = 8    dC/dv₃ = dC/dC · ∂C/∂v₃ = 1 × 0.5 = 0.5",
+        "v₁ = x × x = 9      dC/dv₁ = dC/dv₃ · ∂v₃/∂v₁ = 0.5 × 1 = 0.5",
+        "x = 3               dC/dx = dC/dv₁ · ∂v₁/∂x[1st] + dC/dv₁ · ∂v₁/∂x[2nd]"
+        " = 0.5 × 3 + 0.5 × 3 = 3",
+    ]
+
+
+@pytest.mark.parametrize("op", ops.TABLE, ids=str)
+def test_the_result_is_backwards_for_every_operation(op):
+    xs = [Value(0.7 + k) for k in range(len(op.rules) or 5)]
+    y = op.apply(tuple(xs)) * xs[0]
+    y.backward()
+    assert [result(md.explain(y, x, precision=17)) for x in xs] == agrees([x.grad for x in xs])
+
+
+def test_the_length_follows_the_nodes_and_not_the_paths():
+    x = y = Value(1)
+    for _ in range(20):
+        y = y + y
+    assert len(md.explain(y, x).splitlines()) == 21
+    assert result(md.explain(y, x)) == 2**20
+
+
+def test_a_long_one_is_cut_with_a_count_and_still_ends_right():
+    x = y = Value(1, label="x")
+    for _ in range(5000):
+        y = y + x
+    text = md.explain(y, x, lines=10)
+    assert len(text.splitlines()) == 10 and len(text) < 1500
+    assert "… 4,992 more nodes …" in text and "(5,000 earlier terms)" in text
+    assert result(text) == 5001
+
+
+def test_it_uses_the_numbers_of_the_forward_pass():
+    x = Value(3, label="x")
+    y = x * x
+    x.data = 10
+    assert md.explain(y, x).splitlines()[-1].startswith("x = 3 ")
+    assert result(md.explain(y, x)) == 6
+
+
+def test_nodes_with_one_label_are_told_apart():
+    a, b, c = Value(2, label="a"), Value(5, label="a"), Value(1, label="v₁")
+    assert "v₁′ = a#1 × a#2 = 10" in md.explain(a * b + c, a)
+
+
+def test_an_unrelated_value_has_gradient_zero():
+    assert "gradient is 0" in md.explain(Value(1) + 1, Value(2))
+
+
+def test_an_infinite_slope_is_named_unless_a_zero_stops_it():
+    x = Value(0)
+    assert "sqrt(0.0) has no finite slope" in md.explain(x.sqrt(), x)
+    assert result(md.explain(x.relu().sqrt(), x)) == 0
+
+
+def test_a_plain_number_is_refused():
+    with pytest.raises(TypeError, match="got float"):
+        md.explain(Value(1) * 2, 2.0)

@@ -1,0 +1,134 @@
+import math
+
+import graphviz
+import pytest
+
+import micrograd_digits as md
+from micrograd_digits import MLP, Value
+from micrograd_digits.viz import style
+from micrograd_digits.viz.graph import Graph
+
+
+def leaves(**numbers):
+    return [Value(x, label=name) for name, x in numbers.items()]
+
+
+def test_a_node_shows_its_label_data_and_grad(read):
+    w, x = leaves(w=2, x=-1 / 3)
+    y = w * x + 7
+    y.backward()
+    assert isinstance(md.draw_dot(y), graphviz.Digraph)
+    assert read(md.draw_dot(y)).node("w").texts == ["w", "data", "2", "grad", "-0.3333"]
+    assert read(md.draw_dot(y, grads=False, precision=2)).node("x").texts == ["x", "data", "-0.33"]
+
+
+def test_inputs_parameters_operations_and_constants_differ_in_shape(read):
+    w, x = leaves(w=2, x=3)
+    picture = read(md.draw_dot(w * x + 7))
+    shapes = [picture.node(text).shape for text in ("x", "w", "×", "7")]
+    assert shapes == ["ellipse", "polygon", "path", "text"]
+
+
+def test_params_overrules_the_guess_from_labels(read):
+    w, k = leaves(w=2, k=3)
+    picture = read(md.draw_dot(w * k, params=[k]))
+    assert (picture.node("w").shape, picture.node("k").shape) == ("ellipse", "polygon")
+
+
+def test_x_times_x_has_two_edges(read):
+    [x] = leaves(x=3)
+    assert len(read(md.draw_dot(x * x)).leaving("x")) == 2
+
+
+@pytest.mark.parametrize(
+    ("f", "first", "second"),
+    [
+        (lambda a, b: a - b, ["plus", "∂ = 1"], ["minus", "∂ = -1"]),
+        (lambda a, b: a / b, ["numerator", "∂ = 0.25"], ["denominator", "∂ = -0.125"]),
+        (lambda a, b: a**b, ["base", "∂ = 32"], ["exponent", "∂ = 11.09"]),
+    ],
+)
+def test_edges_give_the_operand_order_and_the_slopes(read, f, first, second):
+    picture = read(md.draw_dot(f(*leaves(a=2, b=4)), slopes=True))
+    assert [picture.leaving(name)[0].texts for name in "ab"] == [first, second]
+
+
+def test_pictures_use_the_numbers_that_an_operation_was_given(read):
+    [x] = leaves(x=3)
+    square = x * x
+    x.data = 10
+    picture = read(md.draw_dot(square + x, step=2))
+    assert picture.node("x").texts == ["x", "data", "3", "grad", "7"]
+    assert ["data 10"] in [edge.texts for edge in picture.leaving("x")]
+
+
+def test_step_shows_a_gradient_accumulate(read):
+    [x] = leaves(x=3)
+    y = 2 * x + 5 * x
+    pictures = [read(md.draw_dot(y, step=k)) for k in range(4)]
+    assert [picture.node("x").texts[-1] for picture in pictures] == ["0", "0", "5", "7"]
+    assert pictures[2].node("v₂").stroke == style.LIT != pictures[2].node("v₁").stroke
+
+
+def test_colour_follows_the_sign_and_size_of_the_gradient(read):
+    a, b, c = leaves(a=1, b=1, c=1)
+    y = 4 * a + 0.1 * b - 4 * c
+    y.backward()
+    picture = read(md.draw_dot(y))
+    big, small, negative = (bytes.fromhex(picture.node(name).fill[1:]) for name in "abc")
+    assert big[2] > big[0] and small[2] > small[0] and negative[0] > negative[2]
+    assert sum(big) < sum(small)
+
+
+def test_only_the_first_infinite_node_stands_out(read):
+    [x] = leaves(x=1e200)
+    picture = read(md.draw_dot((x * x - math.inf).tanh()))
+    marked = [n for n in picture.nodes.values() if getattr(n, "stroke", "") == style.ALARM]
+    assert marked == [picture.node("first inf: v₁")]
+
+
+def test_a_singular_slope_is_drawn_and_does_not_raise(read):
+    picture = read(md.draw_dot(leaves(x=0)[0].sqrt(), step=1, slopes=True))
+    assert picture.node("x").texts[-1] == "undefined"
+
+
+def test_a_model_has_the_textbooks_names(read):
+    model = MLP.from_weights([[[1, 2, 3]], [[4]]], [[0.5], [-58]], output="sigmoid")
+    picture = read(md.draw_dot(model([1, 2, 3]), grads=False))
+    found = [picture.node(name).texts[-1] for name in ("w²₁₃", "z²₁", "a²₁", "z³₁", "a³₁")]
+    assert found == ["3", "14.5", "14.5", "0", "0.5"]
+    assert picture.node("x₃ = 3")
+
+
+def test_a_penalty_on_the_weights_is_not_named_as_a_neuron():
+    ws = MLP(2, [1], seed=0).layers[0].neurons[0].w
+    assert "z²₁" not in md.draw_dot(md.dot(ws, ws)).source
+
+
+def test_drawing_changes_no_grad(renderer):
+    model = MLP(2, [2, 1], activation="tanh", seed=0)
+    y = md.half_squared_error(model([1, 2]), 3)
+    nodes = Graph(y).nodes
+    for k, node in enumerate(nodes):
+        node.grad = k
+    md.draw_dot(y, step=3, slopes=True)
+    md.explain(y, nodes[0])
+    md.explore(y)
+    md.draw_network(model, [1, 2], 3)
+    assert [node.grad for node in nodes] == list(range(len(nodes)))
+
+
+@pytest.mark.parametrize(
+    ("root", "options", "error", "message"),
+    [
+        (3.0, {}, TypeError, "got float"),
+        ([Value(1), Value(2)], {}, TypeError, "pass one output"),
+        (Value(1) + 1, {"step": 2}, ValueError, "has 1 step"),
+        (Value(1) + 1, {"step": -1}, ValueError, "step must be"),
+        (Value(1), {"precision": 0}, ValueError, "precision must be"),
+        (Value(1), {"rankdir": "up"}, ValueError, "rankdir"),
+    ],
+)
+def test_bad_arguments_are_named(root, options, error, message):
+    with pytest.raises(error, match=message):
+        md.draw_dot(root, **options)
