@@ -1,6 +1,6 @@
 """A user's gradients, read and checked for shape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..nn import read_matrix
@@ -84,7 +84,7 @@ def _weights(what: str, answer: Any, problem: Problem, k: int, layout: str) -> V
         advice = "; list the layers from the input to the output"
     if layout == "in_out":
         has, needs = has[::-1], needs[::-1]
-    raise ValueError(f"{what} is {_shape(has)}, but the layer is {_shape(needs)}{advice}")
+    raise ValueError(f"{what} is {shape(has)}, but the layer is {shape(needs)}{advice}")
 
 
 def _biases(what: str, answer: Any, problem: Problem, k: int, layout: str) -> Vector:
@@ -100,9 +100,9 @@ def _deltas(what: str, answer: Any, problem: Problem, k: int, layout: str) -> Ve
     has, needs = (len(rows), len(rows[0])), (len(problem.X), len(problem.layers[k].W))
     if has != needs:
         advice = ", its transpose" if has == needs[::-1] else ""
-        raise ValueError(f"{what} is {_shape(has)}, but rows × units is {_shape(needs)}{advice}")
+        raise ValueError(f"{what} is {shape(has)}, but rows × units is {shape(needs)}{advice}")
     return flat(rows)
 
 
-def _shape(shape: tuple[int, int]) -> str:
-    return f"{shape[0]}×{shape[1]}"
+def shape(sizes: Iterable[int]) -> str:
+    return "×".join(map(str, sizes))

@@ -8,7 +8,7 @@ from ..engine import Value, grad, walk
 from ..functional import Function, as_result
 from ..ops import is_number
 from ..shapes import flatten, is_nested, nest_like
-from .answers import LEFT_OUT
+from .answers import LEFT_OUT, shape
 from .differences import Differences, Estimate
 from .judge import all_float32, read_tolerance
 from .tables import Table, Verdict, figure, largest, severity
@@ -118,6 +118,11 @@ def _read_gradient(gradient: Any, point: Any) -> list[float] | None:
     given, needs = list(map(float, flatten(gradient))), len(flatten(point))
     if len(given) != needs:
         raise ValueError(f"the gradient has {len(given)} entries, but the point has {needs}")
+    has, wanted = (getattr(x, "shape", ()) for x in (gradient, point))
+    if (
+        len(has) == len(wanted) > 1 and has != wanted and 1 not in has
+    ):  # read row by row, it misleads
+        raise ValueError(f"the gradient is {shape(has)}, but the point is {shape(wanted)}")
     return given
 
 
@@ -152,7 +157,7 @@ class GradientCheck(Verdict):
             YOURS: "Your gradient is wrong in {}.",
             KINK: "There is a kink in {}: the slope differs on its two sides, which is no failure.",
             FLAT: "The slope is too small beside the function's rounding to check in {}.",
-            RIGHT: f"Autodiff{', your gradient' * has_given} and central differences agree in {{}}.",
+            RIGHT: f"Autodiff{', your gradient' * has_given} and the differences agree in {{}}.",
         }
         counts = {verdict: sum(s.verdict == verdict for s in slopes) for verdict in VERDICTS}
         said = [

@@ -1,21 +1,19 @@
 """`compare`: autodiff beside the δ formulas, or beside a user's own backprop."""
 
-import math
 from collections.abc import Iterable
-from operator import add
 from typing import Any
 
 from .. import losses
-from ..dataset import Dataset, blame
-from ..engine import grad
+from ..dataset import Dataset
 from ..nn import MLP, read_matrix
 from ..shapes import flatten
 from . import conventions
 from .answers import LEFT_OUT, read_answers
 from .diagnosis import Explanation, cost_conventions, diagnose, reproductions
 from .judge import FLOAT32_SMALLEST, FLOAT64_SMALLEST, Judge, fits_float32, read_tolerance
-from .models import CUSTOM, read_layers, read_loss, read_target, row_loss
-from .problem import COST, Numbers, Problem
+from .models import CUSTOM, read_layers, read_loss, read_target
+from .problem import Numbers, Problem
+from .reference import autodiff
 from .report import Report
 from .rounding import FLOAT32, FLOAT64, allowances
 
@@ -77,7 +75,8 @@ def compare(
     # Numbers held in float64 may still have been computed in float32, so they get that much room.
     # But a mistake that reproduces them to float64's precision is named, however small it is.
     single = fits_float32(given)
-    coarse = judge(given, FLOAT32, FLOAT32_SMALLEST if single else FLOAT64_SMALLEST)
+    too_small = any(0 < abs(x) < 1e-50 for xs in given.values() for x in xs)  # for any float32
+    coarse = judge(given, FLOAT32, FLOAT64_SMALLEST if too_small else FLOAT32_SMALLEST)
     known = conventions.conventions(problem)
     accepted = [c for c in known if conventions.names(c) <= allowed]
     found: list[Explanation] = []
@@ -96,42 +95,6 @@ def compare(
         explanations=[e for e in passing[:1] if e] if passing else found,
         accepted=bool(passing),
     )
-
-
-def autodiff(model: MLP, data: Dataset, loss: losses.Loss, mean: bool) -> Numbers:
-    """The cost, the gradients and each δ = ∂C/∂z, by the engine. No `.grad` is touched."""
-    parameters = {}
-    for k, layer in enumerate(model.layers):
-        parameters["w", k] = [w for n in layer.neurons for w in n.w]
-        parameters["b", k] = [n.b for n in layer.neurons if n.b is not None]
-    leaves = [p for group in parameters.values() for p in group]
-    if not all(math.isfinite(p.data) for p in leaves):
-        raise ValueError("the model has a parameter that is not finite: has its training diverged?")
-
-    found: Numbers = {("δ", k): [] for k in range(len(model.layers))}
-    cost, total = 0.0, [0.0] * len(leaves)
-    for i in range(len(data)):
-        try:
-            a, zs = flatten(data.X[i]), []
-            for layer in model.layers:
-                z = [n.weighted_input(a) for n in layer.neurons]
-                a = flatten([n.activate(zj) for n, zj in zip(layer.neurons, z, strict=True)])
-                zs += z
-            row_cost = row_loss(loss, a, data.Y[i])
-            slopes = grad(row_cost, leaves + zs)
-            if not all(map(math.isfinite, [row_cost.data, *slopes])):
-                raise ValueError("the loss or its gradient is not finite")
-        except Exception as error:
-            blame(error, f"row {i}")
-            raise
-        cost, total = cost + row_cost.data, list(map(add, total, slopes))
-        of_z = iter(slopes[len(leaves) :])
-        for k, layer in enumerate(model.layers):
-            found["δ", k] += [next(of_z) for _ in layer.neurons]
-
-    rows, totals = len(data) if mean else 1, iter(total)
-    gradients = {key: [next(totals) / rows for _ in group] for key, group in parameters.items()}
-    return found | gradients | {COST: [cost / rows]}
 
 
 def _read_allow(allow: Iterable[str]) -> set[str]:

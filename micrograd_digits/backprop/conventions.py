@@ -29,9 +29,10 @@ def names(convention: Convention) -> set[str]:
 
 
 def conventions(problem: Problem) -> list[Convention]:
-    """Every combination that changes something, the simplest first, after the empty one."""
+    """Every combination of factors, the simplest first. The very first is the empty one."""
     choices = product(*([None, *kind] for kind in (_SIGN, _TWO, _rows(problem), _outputs(problem))))
-    return sorted((tuple(filter(None, choice)) for choice in choices), key=len)
+    found = (tuple(filter(None, choice)) for choice in choices)
+    return sorted(found, key=lambda c: (len(c), [NAMES.index(factor.name) for factor in c]))
 
 
 _SIGN = [
@@ -43,7 +44,7 @@ _SIGN = [
     )
 ]
 _TWO = [
-    Factor("factor-two", 2, 2, "You are twice too large, as with Σ (t − a)² for ½ Σ (t − a)²."),
+    Factor("factor-two", 2, 2, "You have a 2 too many, as with Σ (t − a)² for ½ Σ (t − a)²."),
     Factor("factor-two", 0.5, 0.5, "You have a ½ too many, as with ½ (a − t) for a − t."),
 ]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 
 from .conventions import Convention, names
-from .formulas import dot
-from .judge import SLACK, Judge
+from .formulas import dot, transpose
+from .judge import Judge
 from .mistakes import MISTAKES, Case, Mistake
 from .problem import COST, Numbers, Problem, flat
 from .rates import TIMING_MISTAKES
@@ -18,7 +18,7 @@ Run = tuple[Explanation, Numbers]
 def diagnose(
     problem: Problem, judges: list[Judge], conventions: list[Convention]
 ) -> tuple[Judge, list[Explanation]]:
-    """The first judge for whom anything reproduces the given numbers, and everything that does."""
+    """Everything that reproduces the given numbers, for the finest of `judges` who sees a fit."""
     given = judges[0].given
     if not all(map(math.isfinite, flat(list(given.values())))):
         return judges[-1], []
@@ -27,16 +27,28 @@ def diagnose(
     case = Case(problem, given, next((k for k in suspects if k >= 0), 0))
     runs = [({}, judges[0].truth), *_runs(MISTAKES, case)]
     for judge, timing_runs in zip(judges, tee(_runs(TIMING_MISTAKES, case), 2), strict=False):
+        tried = _worth_trying(judge, judges[-1], conventions)
         found = [
             explanation
             for mistake, run in runs
-            for explanation in reproductions(judge, conventions, mistake, run)
+            for explanation in reproductions(judge, tried, mistake, run)
             if not mistake or judge.changes(run)
         ]
         # A rate that is chosen to fit is weaker evidence, so it is tried only if nothing else fits.
-        if found := found or _first_fit(judge, conventions, timing_runs):
+        if found := found or _first_fit(judge, tried, timing_runs):
             return judge, _simplest(found)
     return judges[-1], []
+
+
+def _worth_trying(judge: Judge, coarse: Judge, conventions: list[Convention]) -> list[Convention]:
+    """If a convention alone is off by no more than float32 may be, only a tiny mistake is sought.
+
+    Otherwise a large mistake that another convention happens to undo would explain that rounding.
+    """
+    near = [c for c in conventions if coarse.last_wrong_layer(c) < 0]
+    if not near or any(judge.last_wrong_layer(c) < 0 for c in near):
+        return conventions
+    return [()] if () in near else near
 
 
 def _runs(table: Iterable[Mistake], case: Case) -> Iterator[Run]:
@@ -52,13 +64,12 @@ def reproductions(
     """`mistake`, with each convention that takes its `run` to the given numbers."""
     fitting = conventions
     for key in sorted(judge.given.keys() - {COST}, key=lambda key: (-key[1], key[0])):
-        slack = judge.slack(run, key)
-        fitting = [c for c in fitting if all(judge.agreements(key, c, run, slack))]
+        fitting = judge.fitting(key, run, fitting)
         if not fitting:  # most runs end here at once, in the output layer
             return []
     return [
         mistake
-        | {factor.name: f"In your cost: {factor.sentence}" for factor in of_cost}
+        | {factor.name: f"{factor.sentence} This shows in your cost." for factor in of_cost}
         | {factor.name: factor.sentence for factor in convention}
         for of_cost in cost_conventions(judge, conventions, run)
         for convention in fitting
@@ -69,32 +80,31 @@ def cost_conventions(judge: Judge, conventions: list[Convention], run: Numbers) 
     """Those under which the given cost is right, for the model or for the weights of `run`."""
     if COST not in judge.given:
         return [()]
-    return [
-        c
-        for c in conventions
-        if "sign" not in names(c)
-        and any(
-            all(judge.agreements(COST, c, numbers, judge.slack(numbers, COST)))
-            for numbers in (judge.truth, run)
-        )
-    ]
+    positive = [c for c in conventions if "sign" not in names(c)]
+    return judge.fitting(COST, judge.truth, positive) or judge.fitting(COST, run, positive)
 
 
 def _first_fit(
     judge: Judge, conventions: list[Convention], runs: Iterable[Run]
 ) -> list[Explanation]:
+    """The first run that fits by more than its freedom to choose a rate."""
     for mistake, run in runs:
-        if (found := reproductions(judge, conventions, mistake, run)) and _telling(judge, run):
-            return found
+        if not reproductions(judge, conventions, mistake, run):
+            continue
+        changes = judge.changes(run)
+        # The rate can be chosen to suit any one entry. The others must be unlikely to fit by luck.
+        odds = sorted(abs(new - old) / room for new, old, room in changes)[:-1]
+        if math.prod(odds) < 1000:
+            continue
+        new, old, _ = transpose(changes)
+        factor = dot(new, old) / (dot(old, old) or 1.0)
+        if all(abs(x - factor * y) <= 2 * room for x, y, room in changes):
+            if abs(factor - 1) < 1e-5:  # one rounding that all the entries share
+                continue
+            doubt = f" But here that only multiplies by {factor:.4g}, as a stray factor would too."
+            mistake = {name: sentence + doubt for name, sentence in mistake.items()}
+        return reproductions(judge, conventions, mistake, run)
     return []
-
-
-def _telling(judge: Judge, run: Numbers) -> bool:
-    """False if all that `run` changes, it changes by one factor: some rate fits any factor."""
-    changes = judge.changes(run)
-    new, old = [x for x, _, _ in changes], [x for _, x, _ in changes]
-    factor = dot(new, old) / (dot(old, old) or 1.0)
-    return any(abs(x - factor * y) > 2 * (e + SLACK * abs(x - y)) for x, y, e in changes)
 
 
 def _simplest(found: list[Explanation]) -> list[Explanation]:

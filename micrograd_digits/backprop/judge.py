@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import sub
 
@@ -25,15 +25,13 @@ class Judge:
     rounding: Numbers
     floor: float  # allowed on top of the rounding, whatever an entry's size
 
-    def allowed(self, key: Key, factor: float = 1.0, slack: float = 0.0) -> Iterator[float]:
-        return (abs(factor) * (e + slack) + self.floor for e in self.rounding[key])
+    def allowed(self, key: Key, factor: float = 1.0) -> Iterator[float]:
+        return (abs(factor) * e + self.floor for e in self.rounding[key])
 
-    def agreements(
-        self, key: Key, convention: Convention = (), run: Numbers | None = None, slack: float = 0.0
-    ) -> Iterator[bool]:
-        """For each entry, whether the given one is that of `run`, or else autodiff's."""
-        factor, found = scale(convention, key), (run or self.truth)[key]
-        entries = zip(self.given[key], found, self.allowed(key, factor, slack), strict=True)
+    def agreements(self, key: Key, convention: Convention = ()) -> Iterator[bool]:
+        """For each entry, whether the given one is right."""
+        factor = scale(convention, key)
+        entries = zip(self.given[key], self.truth[key], self.allowed(key, factor), strict=True)
         return (abs(g - factor * x) - e <= 0 for g, x, e in entries)  # never true of NaN or inf
 
     def wrong(self, convention: Convention = ()) -> list[Key]:
@@ -43,19 +41,26 @@ class Judge:
         """Its index, or −1 if every layer is right."""
         return max((k for _, k in self.wrong(convention)), default=-1)
 
-    def slack(self, run: Numbers, key: Key) -> float:
-        """Room for the rounding in a run with a mistake, whose terms are not autodiff's."""
-        effect = max(map(abs, map(sub, run[key], self.truth[key])), default=0.0)
-        return SLACK * min(effect, max(map(abs, run[key]), default=0.0))
+    def fitting(self, key: Key, run: Numbers, conventions: list[Convention]) -> list[Convention]:
+        """Those of `conventions` under which the given numbers at `key` are those of `run`."""
+        # A run with a mistake has other terms than autodiff's, and so it rounds otherwise.
+        slack = SLACK * min(_size(map(sub, run[key], self.truth[key])), _size(run[key]))
+        # If its layer is far smaller, autodiff's rounding would let it fit anything small.
+        measure = ("w", key[1]) if key[0] == "b" else key
+        limit, true_size = 1000 * _size(run[measure]), _size(self.truth[measure])
+        shrink = limit / true_size if limit < true_size else 1.0
+        rounding = {key: [shrink * e + slack for e in self.rounding[key]]}
+        judge = Judge(self.given, run, rounding, self.floor)
+        return [c for c in conventions if all(judge.agreements(key, c))]
 
     def changes(self, run: Numbers) -> list[tuple[float, float, float]]:
         """The entries that `run` visibly changes: as they become, as they were, and the room."""
         return [
-            entry
+            (new, old, room + SLACK * abs(new - old))
             for key in self.given
             if key != COST
-            for entry in zip(run[key], self.truth[key], self.allowed(key), strict=True)
-            if abs(entry[0] - entry[1]) > entry[2]
+            for new, old, room in zip(run[key], self.truth[key], self.allowed(key), strict=True)
+            if abs(new - old) > room
         ]
 
     def saturated(self, k: int) -> bool:
@@ -65,6 +70,10 @@ class Judge:
             for key in (("w", k), ("b", k))
             for x, e in zip(self.truth[key], self.allowed(key), strict=True)
         )
+
+
+def _size(xs: Iterable[float]) -> float:
+    return max(map(abs, xs), default=0.0)
 
 
 def fits_float32(numbers: Numbers) -> bool:

@@ -71,7 +71,7 @@ def _no_slope(f: Activation) -> Slope:
 def derivative_of_activation(case: Case) -> Runs:
     for scope in case.scopes(lambda k, layer: layer.f not in (LINEAR, RELU)):
         layers = case.sloped(scope, lambda f: lambda z: f.slope(f.value(z)))
-        yield "f′(a), which applies f twice, as in σ(a)(1 − σ(a))", case.run(layers)
+        yield "f′(a), applying f twice", case.run(layers)
 
 
 def derivative_of_input(case: Case) -> Runs:
@@ -193,7 +193,7 @@ def last_example_only(case: Case) -> Runs:
 
 HIDDEN = "δˡ = (Wˡ⁺¹)ᵀ δˡ⁺¹ ⊙ f′(zˡ)"
 MISTAKES = (
-    Mistake("derivative-of-activation", "f′(z), which for σ is a(1 − a)", derivative_of_activation),
+    Mistake("derivative-of-activation", "f′(z), where a = f(z)", derivative_of_activation),
     Mistake("derivative-of-input", "a(1 − a) for σ and 1 − a² for tanh", derivative_of_input),
     Mistake("output-derivative-missing", "δ = ∂C/∂a ⊙ f′(z)", output_derivative_missing),
     Mistake("hidden-derivative-missing", HIDDEN, hidden_derivative_missing),

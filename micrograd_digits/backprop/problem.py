@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import mul
 from typing import Any
 
 from . import formulas
@@ -46,6 +47,15 @@ class Problem:
             formulas.cost(self.layers[-1].f, self.loss, zs[-1], activations[-1], t)
             for (zs, activations), t in zip(self.passes, self.targets, strict=True)
         ]
+
+    def on_kink(self) -> bool:
+        """True if a ReLU or a hinge is exactly at its corner, where it has two slopes."""
+        relus = [k for k, layer in enumerate(self.layers) if layer.f is formulas.RELU]
+        return any(
+            any(0 in zs[k] for k in relus)
+            or (self.loss is formulas.HINGE and 1 in map(mul, activations[-1], t))
+            for (zs, activations), t in zip(self.passes, self.targets, strict=True)
+        )
 
     def inputs(self, k: int) -> Matrix:
         """What layer k is given, in each row."""

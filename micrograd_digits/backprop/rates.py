@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from .conventions import conventions
 from .formulas import Layer, Vector, dot
-from .mistakes import Case, Mistake, Runs
+from .mistakes import HIDDEN, Case, Mistake, Runs
 from .problem import Key, Numbers, flat, gradient_keys
 
-ROUND_RATES = [m * 10.0**e for e in range(-8, 2) for m in (1, 2, 5)]
+ROUND_RATES = [m * 10.0**e for e in range(-9, 1) for m in (1, 1.5, 2, 3, 5, 7)]
 
 
 def updated_too_early(case: Case) -> Runs:
@@ -22,7 +22,7 @@ def updated_too_early(case: Case) -> Runs:
         # The gradient just below the first such layer is linear in the rate, so any start will do.
         keys = [key for key in gradient_keys(case.given) if key[1] >= top - 1]
         for rate, numbers in _Search(case, run, keys).rates([]) if top else ():
-            yield f"the update (at a rate of {abs(rate):.4g}) before δ passed through W", numbers
+            yield f"δˡ = (W − η ∂C/∂W)ᵀ δˡ⁺¹ ⊙ f′(zˡ), with η = {abs(rate):.4g}", numbers
 
 
 def weights_already_updated(case: Case) -> Runs:
@@ -36,10 +36,10 @@ def weights_already_updated(case: Case) -> Runs:
     search = _Search(case, run, gradient_keys(case.given))
     # A short step is found from 0. A longer one needs a start nearby, on the side that it is on.
     largest = max(map(abs, search.given))
-    starts = [rate for rate in ROUND_RATES if 0.03 < rate * largest < 100]
+    starts = [rate for rate in ROUND_RATES if rate * largest > 0.05][:30]
     for side in (starts, [-rate for rate in starts]):
         for rate, numbers in search.rates(side):
-            yield f"the update (at a rate of {abs(rate):.4g}) before the comparison", numbers
+            yield f"W ← W − η ∂C/∂W, with η = {abs(rate):.4g}, before the comparison", numbers
 
 
 def _stepped(case: Case, k: int, rate: float) -> Layer:
@@ -70,18 +70,27 @@ class _Search:
         return flat([numbers[key] for key in self.keys]) if numbers else []
 
     def rates(self, starts: Vector) -> Iterator[tuple[float, Numbers]]:
-        """Local best fits: from the two most promising of `starts`, and from 0."""
-        tried = [(rate, self.run(rate)) for rate in starts]
-        tried.sort(key=lambda start: self._misfit(self._vector(start[1])))
-        for rate, numbers in tried[:2]:
-            yield self._descend(rate, numbers)
+        """Local best fits: from the most promising of `starts`, and from 0."""
+        runs = list(map(self.run, starts))
+        angles = [math.inf, *(self._angle(self._vector(run)) for run in runs), math.inf]
+        dips = [i for i in range(len(runs)) if angles[i + 1] <= min(angles[i], angles[i + 2])]
+        for i in sorted(dips, key=lambda i: angles[i + 1])[:3]:
+            yield self._descend(starts[i], runs[i])
         yield self._descend(0.0, self.run(0.0))
+
+    def _angle(self, gradient: Vector) -> float:
+        """sin² of the angle to the user's gradient, which no convention changes."""
+        lengths = math.hypot(*gradient) * math.hypot(*self.given)
+        return 1 - (dot(self.given, gradient) / lengths) ** 2 if 0 < lengths < math.inf else 1.0
+
+    def _best_scale(self, given: Vector, found: Vector) -> float:
+        along, length = dot(given, found), dot(found, found)
+        return min(self.scales, key=lambda s: s * s * length - 2 * s * along)
 
     def _misfit(self, gradient: Vector) -> float:
         if not gradient or not all(map(math.isfinite, gradient)):
             return math.inf
-        along, length = dot(self.given, gradient), dot(gradient, gradient)
-        best = min(self.scales, key=lambda s: s * s * length - 2 * s * along)
+        best = self._best_scale(self.given, gradient)
         return math.dist(self.given, [best * g for g in gradient])
 
     def _descend(self, rate: float, numbers: Numbers) -> tuple[float, Numbers]:
@@ -89,7 +98,7 @@ class _Search:
         here = self._vector(numbers)
         misfit, other_rate = self._misfit(here), rate + self.nudge
         other, failures = self._vector(self.run(other_rate)), 0
-        while here and other and other_rate != rate and failures < 2 and misfit < math.inf:
+        while here and other and other_rate != rate and failures < 3 and misfit < math.inf:
             slope = [(b - a) / (other_rate - rate) for a, b in zip(here, other, strict=True)]
             step = self._step(here, slope)
             if not 1e-12 * abs(rate) < abs(step) < math.inf:
@@ -112,16 +121,14 @@ class _Search:
         given, found = (dot(v, slope) / steepness for v in (self.given, here))
         u = [g - given * s for g, s in zip(self.given, slope, strict=True)]
         v = [g - found * s for g, s in zip(here, slope, strict=True)]
-        along, length = dot(u, v), dot(v, v)
-        best = min(self.scales, key=lambda s: s * s * length - 2 * s * along)
-        return given / best - found
+        return given / self._best_scale(u, v) - found
 
 
 TIMING_MISTAKES = (
-    Mistake("updated-too-early", "every δ first, and only then the updates", updated_too_early),
+    Mistake("updated-too-early", f"{HIDDEN}: update after the last δ", updated_too_early),
     Mistake(
         "weights-already-updated",
-        "the comparison first: your gradients are right for the weights before that step",
+        "compared first, as your gradients belong to the weights before that step",
         weights_already_updated,
     ),
 )

@@ -120,6 +120,10 @@ class Report(Verdict):
             notes.append(
                 "A custom activation or loss gets no diagnosis." if self._custom else unknown
             )
+        if self.forward_ok and not self._built_in and self._problem.on_kink():
+            notes.append(
+                "A ReLU or hinge sits exactly on its kink, where either slope is accepted."
+            )
         if self.saturated and self.forward_ok:
             places = ", ".join(map(_place, self.saturated[:MOST_LAYERS]))
             places += " and more" * (len(self.saturated) > MOST_LAYERS)

@@ -6,9 +6,8 @@ proportion to the terms that make the number, so a problem scaled down is judged
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import formulas
 from .formulas import Activation, Layer, Matrix, Vector, dot
@@ -38,8 +37,7 @@ def allowances(problem: Problem, eps: float) -> Numbers:
     return found
 
 
-@dataclass
-class _Slope:
+class _Slope(NamedTuple):
     size: float
     error: float
 
@@ -82,7 +80,8 @@ class _Row:
             e = self._sum_error(w, x, before) + eps * abs(z) + _TINY
             slope, own = f.slope(z), eps * _own_scale(f, a)
             # A ReLU within rounding of its kink may be on or off.
-            moved = max(abs(f.slope(z + e) - slope), abs(f.slope(z - e) - slope))
+            near = [slope, *_where_defined(f.slope, (z - e, z + e))]
+            moved = max(abs(other - slope) for other in near)
             self.kinked = self.kinked or moved > 0.1
             slopes.append(_Slope(abs(slope), moved + own + eps * abs(slope)))
             errors.append((abs(slope) + moved) * e + own + eps * abs(a))
@@ -125,7 +124,7 @@ def _moves(a: Vector, errors: Vector) -> Iterator[Vector]:
             yield [x + sign * (-1) ** (j >> bit & 1) * errors[j] for j, x in enumerate(a)]
 
 
-def _where_defined(f: Callable[[Vector], Vector], points: Iterable[Vector]) -> Iterator[Vector]:
+def _where_defined(f: Callable[[Any], Any], points: Iterable[Any]) -> Iterator[Any]:
     for point in points:
         try:
             yield f(point)
