@@ -73,6 +73,8 @@ def evaluate(text: str, values: dict[str, Value]) -> Value:
     text, label = plain(text), ""
     if named := re.match(rf"({_NAME}) ?=(?!=) ?", text):
         label, text = named[1], text[named.end() :]
+    if label in values:
+        raise ValueError(f"{label} names both the result and a value: rename one")
     used: set[str] = set()
     result = _compute(text, values, used)
     if unused := [name for name in values if name not in used]:

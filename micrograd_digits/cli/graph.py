@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     # argparse would take -x**2 for an unknown option, and -h*x for -h.
     read_option = parser._parse_optional
     parser._parse_optional = lambda word: (  # type: ignore[method-assign,assignment]
-        read_option(word) if re.fullmatch(r"-h|-o(=.*)?|--[a-z-]{2,}(=.*)?", word) else None
+        read_option(word) if re.fullmatch(r"-h|-o(=.*)?|--[a-z]{2}[a-z-]*(=.*)?", word) else None
     )
 
 

@@ -78,7 +78,7 @@ def curve_svg(costs: Sequence[float]) -> str:
         for level in levels
     ] + [
         f'<text x="{x(epoch)}" y="234" text-anchor="middle">{epoch:,.0f}</text>'
-        for epoch in _ticks(0, len(costs))
+        for epoch in _ticks(0, len(costs))[:: 1 if len(costs) < 100_000 else 2]
         if epoch <= len(costs) and epoch % 1 == 0
     ]
     line = " ".join(f"{x(epoch)},{y(cost)}" for epoch, cost in points)

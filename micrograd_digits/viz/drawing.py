@@ -42,8 +42,8 @@ def draw_dot(
     if step is None:
         shown = [node.grad for node in graph.nodes]
         drawing.scale = style.largest(shown)
-        if grads and not any(shown):
-            notes.append("backward() has not run")
+        if grads and root.grad == 0:
+            notes.append(f"backward() has not reached {graph.name(graph.root)}")
     else:
         if count("step", step, least=0) > len(graph.inner):
             steps = amount(len(graph.inner), "step")
@@ -142,7 +142,12 @@ class Drawing:
         looks = {"peripheries": "2"} if len(box.shown) > 1 else {}
         if last in self.graph.leaves:
             shape = LEAVES[boxes.leaf_kind(self.graph, last)][0]
-            return looks | {"shape": shape, "margin": "0" if shape == "ellipse" else "0.06,0.03"}
+            return looks | {"shape": shape, "margin": "0" if shape == "ellipse" else "0.09,0.03"}
+        sources = self.graph.sources[last]
+        if last in self.graph.places or all(self.graph.uses[s] == 1 for s in sources):
+            looks["ordering"] = "in"  # first operands on top, where that forces no crossing
+        if len(box.shown) > 1:
+            looks["margin"] = "0.12,0.04"
         return looks | {"shape": "box", "style": "filled,rounded" + ",dashed" * box.is_chain}
 
     def _alarm(self, grads: list[Any]) -> tuple[int, str] | None:
@@ -174,7 +179,6 @@ class Drawing:
             picture.edge(start, f"n{head}", label, id=f"{start}-n{head}", **looks)
         size = len(self.folding.boxes) + len(constants)
         picture.graph_attr["ranksep"] = "0.7" if len(found) > 1.3 * size > 10 else "0.3"
-        if size > 200:  # less polish, and a layout several times as quick
-            picture.graph_attr.update(nslimit="2", mclimit="0.3", splines="line")
-        else:
-            picture.graph_attr["ordering"] = "in"  # first operands on top
+        if self.folding.is_tangled or size > 200:  # a layout in seconds, and not in minutes
+            picture.graph_attr.update(nslimit="2", mclimit="0.3")
+            picture.graph_attr.update(splines="line", outputorder="edgesfirst")

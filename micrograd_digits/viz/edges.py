@@ -1,5 +1,6 @@
 """The edges between a picture's boxes, and the constants that they start from."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ ROLES = {
     ops.power: ("base", "exponent"),
     ops.where: ("if", "then", "else"),
 }
-MOST_CONSTANTS = 12
+MOST_CONSTANTS, MOST_PARALLEL = 12, 4
 
 
 class Constant(NamedTuple):
@@ -40,14 +41,18 @@ def edges(folding: Folding, precision: int, slopes: bool) -> Iterator[Edge]:
         is_plain = len(box.members) == 1 and node.op is not ops.weighted_sum
         if is_single and node.op and all(j in graph.leaves for j in box.members[:-1]):
             derivatives = graph.slopes(i) if slopes else None
+            uses = Counter(graph.sources[i])
             for k, x in enumerate(node.inputs):
                 text = _text(graph, i, k, derivatives, precision)
                 if type(x) is float:
                     if is_plain:
                         yield Edge(Constant(figure(x, precision), (i, k)), key, text)
                 elif boxes[tail := owner[graph.index[x]]].shown == [graph.index[x]]:
+                    if (n := uses[graph.index[x]]) <= MOST_PARALLEL:
+                        yield Edge(tail, key, text)
+                    elif tail not in drawn:
+                        yield Edge(tail, key, f"{n:,} uses", is_bundle=True)
                     drawn.add(tail)
-                    yield Edge(tail, key, text)
         for tail in sorted({owner[s] for j in box.members for s in graph.sources[j]} - drawn):
             yield Edge(tail, key, is_bundle=not is_single or len(boxes[tail].shown) > 1)
         found = [x for j in box.members for x in graph.nodes[j].inputs if type(x) is float]

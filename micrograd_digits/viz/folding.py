@@ -36,6 +36,7 @@ class Folding:
         self.graph = graph
         self._tucked: set[int] = set()  # parts of a sum or neuron, whose result speaks for them
         self._chain: int | None = None
+        self.is_tangled = False  # too many long edges for Graphviz to bend them in good time
         if fold:
             for self.owner in self._groupings():  # noqa: B020
                 if self._is_readable():
@@ -164,6 +165,7 @@ class Folding:
                 depth[s] = max(depth[s], depth[i] + 1)
         passing = sum(depth[s] - depth[i] - 1 for i in graph.inner for s in graph.sources[i])
         _refuse(passing, PASSING_LIMIT, "columns for its edges to pass")
+        self.is_tangled = passing > PASSING_LIMIT / 20
 
 
 def _refuse(size: int, limit: int, what: str) -> None:

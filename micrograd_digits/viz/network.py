@@ -151,7 +151,7 @@ class Sheet:
     def add_link(self, link: Link, is_written: bool) -> None:
         ends = link.source.key, link.target.key
         looks = {"color": link.colour, "penwidth": f"{link.width:.2f}", "arrowhead": "none"}
-        self.picture.edge(*ends, tailport="e", headport="w", **looks)
+        self.picture.edge(*ends, id="-".join(ends), tailport="e", headport="w", **looks)
         if is_written:  # a quarter of the way along, before the edges cross
             start = self.place(link.source) + self.width / 2
             end = self.place(link.target) - self.width / 2

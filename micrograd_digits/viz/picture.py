@@ -14,7 +14,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
     @classmethod
     def blank(cls, format: str = "svg") -> "Picture":
         """It has its own white ground, so that it can be read on a dark page."""
-        node = {"style": "filled", "fillcolor": PAPER, "color": INK, "margin": "0.04,0.02"}
+        node = {"style": "filled", "fillcolor": PAPER, "color": INK, "margin": "0.07,0.03"}
         return cls(
             comment=SIGNATURE,
             format=format,

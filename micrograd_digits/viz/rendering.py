@@ -72,7 +72,7 @@ def _draw(digraph: Any, format: str) -> bytes:
         raise NoRenderer(
             'drawing needs Graphviz: run pip install ".[plot]" in your clone of micrograd-digits'
         )
-    source = digraph.source.encode()
+    source: bytes = digraph.source.encode()
     options = [f"-K{digraph.engine}", f"-T{format}", *(PNG if format == "png" else [])]
     for program in programs:
         done = subprocess.run(program + options, input=source, capture_output=True, check=False)

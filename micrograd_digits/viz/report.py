@@ -63,7 +63,7 @@ def _features(model: MLP) -> str:
         favoured = int(outputs[1][j] > outputs[0][j])
         figures.append(
             f'<figure><div class="grid heat">{cells}</div>'
-            f"<figcaption>{notation.name('a', 0, j)} votes for {favoured}</figcaption></figure>"
+            f"<figcaption>{notation.name('a', 0, j)}<br>votes for {favoured}</figcaption></figure>"
         )
     return "".join(figures)
 

@@ -11,7 +11,7 @@ LIT, ALARM = "#6a2fc0", "#b00020"
 # Okabe and Ito's blue and orange stay apart under every common kind of colour blindness.
 BLUE, ORANGE = "#0072b2", "#e07b00"
 BOTH = "#e4e4e4"
-FONT = "Helvetica"
+FONT = "Arial,Helvetica,sans-serif"
 
 
 def largest(numbers: Iterable[Any]) -> float:
@@ -65,7 +65,7 @@ def heading(text: str, size: int = 16, colour: str = INK, bold: bool = False) ->
 def entry(name: str, figures: str, width: int = 0) -> str:
     """A row that holds a name and a number."""
     left = cell(words(name, 12, GREY), align="right", cellpadding=2)
-    return left + cell(words(figures), align="left", width=width)
+    return left + cell(words(figures), align="left", cellpadding=2, width=width)
 
 
 def colour_key(what: str, both: bool = False) -> list[str]:

@@ -22,6 +22,7 @@ def test_the_value_and_each_gradient_are_printed(capsys):
     [
         ("-x**2", "x=3", [-9, -6]),
         ("-h*2", "h=3", [-6, -2]),
+        ("-" * 999 + "x", "x=3", [-3, -1]),
         ("-omega", "omega=3", [-3, -1]),
         ("2*x^2 + 1", "x=3", [19, 12]),
         ("x^3^2", "x=2", [512, 2304]),
@@ -53,6 +54,7 @@ def test_an_expression_is_read_as_people_type_it(capsys, expression, given, expe
         (["a*x + b", "x=1"], "no value for a, b"),
         (["x", "x=1", "k=2"], "k is given a value, but"),
         (["x", "x=1", "x=2"], "x is given twice"),
+        (["x = x^2", "x=1"], "names both"),
         (["x", "x=one"], "must be a number"),
         (["x", "x=1e308*10"], "must be a finite number"),
         (["x", "+", "1"], "goes in quotes"),

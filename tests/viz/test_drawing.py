@@ -35,6 +35,15 @@ def test_params_overrules_the_guess_from_labels(read):
     assert (picture.node("w").shape, picture.node("k").shape) == ("ellipse", "polygon")
 
 
+def test_gradients_left_from_an_earlier_pass_are_captioned(read):
+    [x] = leaves(x=3)
+    (x * 2).backward()
+    y, caption = x * 5, "backward() has not reached y"
+    assert caption in read(md.draw_dot(y)).texts
+    y.backward()
+    assert caption not in read(md.draw_dot(y)).texts
+
+
 def test_x_times_x_has_two_edges(read):
     [x] = leaves(x=3)
     assert len(read(md.draw_dot(x * x)).leaving("x")) == 2

@@ -129,6 +129,11 @@ def test_a_folded_sum_claims_no_slope_for_an_operand_that_it_uses_twice(read):
     assert edge.texts == []
 
 
+def test_many_edges_between_two_nodes_become_one(read):
+    [edge] = read(md.draw_dot(md.dot([Value(1, label="w")] * 9999, range(9999)))).leaving("w")
+    assert edge.texts == ["9,999 uses"]
+
+
 def test_fold_false_draws_every_node():
     assert len(Folding(Graph(chain(1000)), fold=False).boxes) == 1000
 

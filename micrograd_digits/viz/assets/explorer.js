@@ -155,7 +155,7 @@ svg.setAttribute("width", width);
 svg.setAttribute("height", height);
 // On a small screen the text stays readable, and the view follows the steps.
 new ResizeObserver(() => {
-  fit(0.85);
+  fit(fittingScale() < 0.7 ? 0.85 : 0);
   show(current);
 }).observe(stage);
 show(0);
