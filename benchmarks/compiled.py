@@ -39,13 +39,16 @@ OTHERS = [
 CHECKED_EPOCHS = 3
 
 
-def timed(peer: Callable[[Job, int], Run | None], job: Job, expected: Any) -> tuple[Run, int] | None:
+def timed(
+    peer: Callable[[Job, int], Run | None], job: Job, expected: Any
+) -> tuple[Run, int] | None:
     """A run long enough that its steps are what counts, and the number of them."""
     check = peer(job, CHECKED_EPOCHS)
     if check is None:
         return None
     costs, weights = check()
-    np.testing.assert_allclose(np.reshape(costs, (CHECKED_EPOCHS, -1)).sum(1), expected[0], 1e-9)
+    per_epoch = np.reshape(getattr(costs, "costs", costs), (CHECKED_EPOCHS, -1)).sum(1)
+    np.testing.assert_allclose(per_epoch, expected[0].costs, 1e-9)
     np.testing.assert_allclose(weights, expected[1], 1e-7, 1e-10)
     run, epochs, least = check, CHECKED_EPOCHS, 1.5 if peer is ours else 0.15
     while (took := seconds(run)) < least and epochs * job.per_epoch < 1_000_000:
@@ -137,7 +140,9 @@ def ode(steps: int) -> None:
 
     entrants: dict[str, Callable[[], Any]] = {"ours": mine}
     for unroll in (1, 4):
-        f = partial(jax.jit(jax.value_and_grad(partial(scanned, unroll=unroll))), jnp.asarray(rates))
+        f = partial(
+            jax.jit(jax.value_and_grad(partial(scanned, unroll=unroll))), jnp.asarray(rates)
+        )
         entrants[f"JAX {unroll}"] = partial(lambda f: jax.block_until_ready(f()), f)
     first = [seconds(entrants[name]) for name in ("ours", "JAX 1")]
     entrants["NumPy"] = partial(ode_by_hand, steps, rates)
@@ -147,7 +152,8 @@ def ode(steps: int) -> None:
     best: dict[str, float] = {}
     for name, took in race(entrants, least=0.1).items():
         best[name.split()[0]] = min(best.get(name.split()[0], np.inf), took)
-        if "-v" in sys.argv: print(name, took)
+        if "-v" in sys.argv:
+            print(name, took)
     report(f"ODE, {steps:,} steps", best, first)
 
 

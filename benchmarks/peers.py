@@ -1,6 +1,6 @@
 """One training job, written for each peer. A peer is `peer(job, epochs) -> run`.
 
-`run()` trains from the same start each time, and returns the cost of each step and the first
+`run()` trains from the same start each time, and returns the costs and the first
 layer's weights. The peers get their shuffled order, and their compiling, for free.
 """
 
@@ -78,7 +78,7 @@ def ours(job: Job, epochs: int) -> Run:
         history = md.fit(
             model, job.X, Y, epochs=epochs, batch_size=job.batch, seed=0, jit=True, **options
         )
-        return history.costs, np.transpose([[w.data for w in n.w] for n in model.layers[0].neurons])
+        return history, np.transpose([[w.data for w in n.w] for n in model.layers[0].neurons])
 
     return run
 
@@ -172,7 +172,9 @@ def with_jax(autodiff: bool) -> Callable[[Job, int], Run]:
                 state, t = carry
                 data = (X, Y) if rows is None else (X[rows], Y[rows])
                 if autodiff:
-                    cost, grads = jax.value_and_grad(lambda p: step(jnp, job, p, *data)[0])(state[0])
+                    cost, grads = jax.value_and_grad(lambda p: step(jnp, job, p, *data)[0])(
+                        state[0]
+                    )
                 else:
                     cost, grads = step(jnp, job, state[0], *data)
                 update(jnp, job, state, grads, t)
@@ -199,7 +201,11 @@ def with_casadi(options: dict[str, Any]) -> Callable[[Job, int], Run | None]:
     """An unrolled step, folded over the epochs: only for small full-batch sigmoid networks."""
 
     def peer(job: Job, epochs: int) -> Run | None:
-        if job.batch or job.activation != "sigmoid" or job.rows * sum(p.size for p in job.start) > 4000:
+        if (
+            job.batch
+            or job.activation != "sigmoid"
+            or job.rows * sum(p.size for p in job.start) > 4000
+        ):
             return None
         flat = np.concatenate([p.ravel("F") for p in job.start])
         p, X = casadi.SX.sym("p", flat.size), casadi.SX.sym("X", *job.X.shape)

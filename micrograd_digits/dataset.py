@@ -8,66 +8,17 @@ from .ops import number
 from .shapes import flatten, is_array, is_nested
 
 
-class Rows:
-    """Rows of equal size and finite numbers. Each keeps its shape, and its whole numbers."""
-
-    def __init__(self, name: str, rows: Any) -> None:
-        self.name = name
-        self.rows: Any
-        if is_array(rows):
-            import numpy as np
-
-            rows = np.asarray(rows)
-            if rows.dtype.kind in "biuf":
-                self.rows = rows.astype(float if rows.dtype.kind == "f" else int, copy=False)
-                finite = np.isfinite(self.rows)
-                if not finite.all():
-                    self._check(first := int(np.argwhere(~finite)[0][0]), self.rows[first])
-                return
-        if not is_nested(rows):
-            raise TypeError(f"{name} must be a list or an array of rows, got {rows!r:.60}")
-        self.rows = []
-        for i, row in enumerate(rows):
-            try:
-                self.rows.append(_plain(row))
-            except (TypeError, OverflowError) as error:
-                raise type(error)(f"{name}[{i}]: {error}") from None
-        sizes = [self._check(i, row) for i, row in enumerate(self.rows)]
-        for i, size in enumerate(sizes):
-            if size != sizes[0]:
-                raise ValueError(f"{name}[{i}] has {size} numbers, but {name}[0] has {sizes[0]}")
-
-    def _check(self, i: int, row: Any) -> int:
-        flat = flatten(row)
-        if not all(map(math.isfinite, flat)):
-            bad = next(x for x in flat if not math.isfinite(x))
-            raise ValueError(f"{self.name}[{i}] holds {bad}: every number must be finite")
-        return len(flat)
-
-    def distinct(self) -> list[int]:
-        """Where each different row first appears."""
-        rows = self.rows.tolist() if is_array(self.rows) else self.rows
-        first: dict[Any, int] = {}
-        for i, row in enumerate(rows):
-            first.setdefault(row if isinstance(row, (int, float)) else tuple(flatten(row)), i)
-        return list(first.values())
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, i: int) -> Any:
-        row = self.rows[i]
-        return row.item() if getattr(row, "shape", None) == () else row
-
-
 class Dataset:
-    """Examples `X` and targets `Y`: as many of one as of the other, and at least one."""
+    """Examples `X` and targets `Y`: as many of one as of the other, and at least one.
+
+    On each side the rows are of one size, and finite. A row keeps its shape and its whole numbers.
+    """
 
     def __init__(self, X: Any, Y: Any) -> None:
-        self.X, self.Y = Rows("X", X), Rows("Y", Y)
+        self.X, self.Y = _rows("X", X), _rows("Y", Y)
         if len(self.X) != len(self.Y):
             raise ValueError(f"X has {len(self.X)} rows, but Y has {len(self.Y)}")
-        if not self.X:
+        if not len(self.X):
             raise ValueError("the data set is empty")
 
     def __len__(self) -> int:
@@ -77,8 +28,38 @@ class Dataset:
         return self.X[i], self.Y[i]
 
 
+def _rows(name: str, given: Any) -> Any:
+    """A list of rows, or an array with two dimensions or more."""
+    if is_array(given):
+        import numpy as np
+
+        given = np.asarray(given)
+        if given.dtype.kind in "biuf" and np.isfinite(given).all():
+            wide = given.astype(float if given.dtype.kind == "f" else int, copy=False)
+            return wide if wide.ndim > 1 else wide.tolist()
+    if not is_nested(given):
+        raise TypeError(f"{name} must be a list or an array of rows, got {given!r:.60}")
+    rows: list[Any] = []
+    for i, row in enumerate(given):
+        try:
+            rows.append(_plain(row))
+            flat = flatten(rows[i])
+        except (TypeError, OverflowError) as error:
+            raise type(error)(f"{name}[{i}]: {error}") from None
+        if not all(map(math.isfinite, flat)):
+            bad = next(x for x in flat if not math.isfinite(x))
+            raise ValueError(f"{name}[{i}] holds {bad}: every number must be finite")
+        if i == 0:
+            size = len(flat)
+        elif len(flat) != size:
+            raise ValueError(f"{name}[{i}] has {len(flat)} numbers, but {name}[0] has {size}")
+    return rows
+
+
 def _plain(x: Any) -> Any:
     """`x` in Python's ints and floats, or 64-bit arrays, so that arithmetic on it cannot wrap."""
+    if isinstance(x, (list, tuple)):
+        return [part if type(part) is float or type(part) is int else _plain(part) for part in x]
     if isinstance(x, Value):
         if x.op:
             raise TypeError(f"data cannot be the result of {x.op}: compute it inside the model")
@@ -87,8 +68,8 @@ def _plain(x: Any) -> Any:
         import numpy as np
 
         return np.array(_plain(np.asarray(x).tolist()))
-    if isinstance(x, (list, tuple)) or is_nested(x):
-        return [part if type(part) is float or type(part) is int else _plain(part) for part in x]
+    if is_nested(x):
+        return _plain(list(x))
     return int(x) if number(x).is_integer() and hasattr(x, "__index__") else float(x)
 
 

@@ -98,13 +98,14 @@ class Value(Operand):
         for node in inner:
             node.grad = 0.0
         self.grad += 1.0
-        singular = False
+        singularities = Singular.made
         for node in inner:
             g, op = node.grad, node.op
             if type(g) is float and g == 0.0:  # not a Value that is zero: it may have a slope
                 continue
-            args, out = (operands(node), node) if create_graph else (node.args, node._data)
-            singular = singular or op.singular
+            args, out = node.args, node._data
+            if create_graph:  # the same rules, on Values, record the gradient's own graph
+                args, out = operands(node), node
             if len(op.rules) == 2:  # the loop below, unrolled: a quarter less time in arithmetic
                 (x, y), (a, b), (slope_x, slope_y) = node.inputs, args, op.rules
                 if type(x) is not float:
@@ -115,7 +116,7 @@ class Value(Operand):
             for x, slope in zip(node.inputs, op.slopes(args, out)):  # noqa: B905
                 if type(x) is not float:
                     x.grad += g * slope
-        if singular:
+        if Singular.made != singularities:
             reached = [x.grad for x in wanted if type(x.grad) is Singular]
             for node in inner:
                 if type(node.grad) is Singular:
@@ -216,7 +217,7 @@ def grad(output: Value, inputs: Iterable[Value], create_graph: bool = False) -> 
     >>> slope.data, grad(slope, [x])
     (12.0, [12.0])
     """
-    wanted = [inputs] if isinstance(inputs, Value) else list(inputs)
+    wanted: list[Value] = [inputs] if isinstance(inputs, Value) else list(inputs)
     for x in (output, *wanted):
         if not isinstance(x, Value):
             raise TypeError(f"grad works on Values, got {type(x).__name__} {x!r:.60}")

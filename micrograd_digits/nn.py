@@ -86,7 +86,8 @@ class Neuron(Module):
         rng, draw = generator(seed), INITS[init]
         self.w = [Value(draw(rng, nin, fan_out)) for _ in range(count("nin", nin))]
         self.b = Value(rng.gauss(0, 1) if init == "normal" else 0.0) if bias else None
-        self.activation = _resolve(activation or ("relu" if nonlin else "linear"))
+        default = "relu" if nonlin else "linear"
+        self.activation = _resolve(default if activation is None else activation)
 
     @property
     def nonlin(self) -> bool:
@@ -238,8 +239,9 @@ def read_matrix(what: str, matrix: Any, layout: str) -> list[list[float]]:
     """A weight matrix with one row per unit. One unit's weights may come in any shape."""
     if layout not in ("out_in", "in_out"):
         raise ValueError(f'layout is "out_in" (W @ x) or "in_out" (X @ W), got {layout!r}')
-    rows = [flatten(row) for row in matrix] if is_nested(matrix) else []
-    if not rows or not rows[0]:
+    given = list(matrix) if is_nested(matrix) else []
+    rows = [flatten(row) for row in given]
+    if not rows or not rows[0] or not all(map(is_nested, given)):
         raise ValueError(f"{what} must be a matrix, got {matrix!r:.60}")
     for j, row in enumerate(rows):
         if len(row) != len(rows[0]):
@@ -251,9 +253,7 @@ def generator(seed: Seed) -> Any:
     """A private generator for a number, and the global one for None."""
     if seed is None:
         return random
-    if seed is random or isinstance(seed, random.Random):
-        return seed
-    return random.Random(operator.index(seed))
+    return seed if hasattr(seed, "gauss") else random.Random(count("seed", seed, least=0))
 
 
 def count(what: str, n: Any, least: int = 1) -> int:

@@ -30,15 +30,18 @@ def is_number(x: Any) -> bool:
 def number(x: Any) -> float:
     """`x` as a Python float. An Operand refuses in its own words."""
     if isinstance(x, (float, int, Operand)) or is_number(x):
-        return float(x)  # type: ignore[arg-type]
+        return float(x)
     raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
 
 
 class Singular:
     """A slope that is infinite or undefined. It spreads through the chain rule; a zero stops it."""
 
+    made = 0  # so far; a backward pass that adds none need not look for them
+
     def __init__(self, error: Exception) -> None:
         self.error = error
+        Singular.made += 1
 
     def __mul__(self, other: Any) -> "Singular | float":
         return 0.0 if other == 0 else self

@@ -1,6 +1,8 @@
 """Numbers in any nesting of lists and arrays: read them row by row, and put them back."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import islice
 from typing import Any
 
 from .ops import Operand, is_number, number
@@ -55,8 +57,7 @@ def _fill(template: Any, entries: Iterator[Any]) -> Any:
     if is_array(template):
         import numpy as np
 
-        flat = [next(entries) for _ in range(np.size(template))]
-        return np.array(flat).reshape(template.shape)
+        return np.array(list(islice(entries, math.prod(template.shape)))).reshape(template.shape)
     if type(template) is float or not is_nested(template):
         return next(entries)
     return [_fill(part, entries) for part in template]

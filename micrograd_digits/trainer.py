@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable
+from array import array
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .dataset import Dataset, blame
@@ -30,7 +31,8 @@ class Trainer:
         self.model, self.data, self.loss, self.optimizer = model, data, loss, optimizer
         self.mean, self.batch_size, self.rng = mean, batch_size, rng
         self.shuffled = batch_size < len(data)
-        self.costs: list[float] = []
+        self.divisor = len(data) if mean else 1  # of an epoch's total loss
+        self.costs = array("d")
         self.report: Callable[[int], None] = lambda rows: None
 
     def run(self, epochs: int) -> None:
@@ -38,28 +40,22 @@ class Trainer:
         for _ in range(epochs):
             order = sorted(range(n), key=self.keys(1).__getitem__) if self.shuffled else range(n)
             batches = (order[k : k + self.batch_size] for k in range(0, n, self.batch_size))
-            self.record([sum(self.step(batch) for batch in batches)])
+            self.costs.append(sum(map(self.step, batches)) / self.divisor)
 
     def keys(self, epochs: int) -> memoryview:
         """A random key for each row of each epoch. An epoch takes its rows in order of key."""
         return memoryview(self.rng.randbytes(8 * len(self.data) * epochs)).cast("Q")
 
-    def record(self, totals: list[float]) -> None:
-        """Finish epochs whose rows' losses add up to `totals`."""
-        n = len(self.data)
-        self.costs += [total / n for total in totals] if self.mean else totals
-
-    def step(self, batch: Iterable[int]) -> float:
+    def step(self, batch: Sequence[int]) -> float:
         """Update on the rows of `batch`, and return the sum of their losses before it."""
         self.optimizer.zero_grad()
-        total, rows = 0.0, 0
+        total = 0.0
         for i in batch:
             total += self.row(i)
-            rows += 1
             self.report(1)
         if self.mean:
             for p in self.optimizer.params:
-                p.grad /= rows
+                p.grad /= len(batch)
         try:
             if not math.isfinite(total):
                 raise FloatingPointError(f"the cost is {total}")
@@ -75,14 +71,13 @@ class Trainer:
     def row(self, i: int) -> float:
         """Add row i's gradient to each `.grad`, and return its loss. Its graph is then dropped."""
         try:
-            loss = self.row_loss(*self.data[i])
-            if not math.isfinite(loss.data):
-                raise FloatingPointError(f"the loss is {loss.data}")
+            loss = self.row_loss(self.data.X[i], self.data.Y[i])
+            if not math.isfinite(value := loss.data):
+                raise FloatingPointError(f"the loss is {value}")
             loss.backward()
         except Exception as error:
-            diverged = self.optimizer.steps and isinstance(
-                error, (FloatingPointError, OverflowError)
-            )
-            blame(error, f"epoch {len(self.costs) + 1}, row {i}", LOWER_THE_RATE * bool(diverged))
+            huge = isinstance(error, (FloatingPointError, OverflowError))
+            advice = LOWER_THE_RATE if huge and self.optimizer.steps else ""
+            blame(error, f"epoch {len(self.costs) + 1}, row {i}", advice)
             raise
-        return loss.data
+        return value

@@ -1,7 +1,7 @@
 """`fit`: the training loop, with its checks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from . import losses
@@ -14,11 +14,16 @@ from .shapes import flatten
 from .trainer import Trainer
 
 
-@dataclass(repr=False)
 class History:
-    """`costs` has one entry per epoch: its rows' losses, each taken before its update."""
+    """What `fit` returns."""
 
-    costs: list[float]
+    def __init__(self, costs: Sequence[float]) -> None:
+        self._costs = costs
+
+    @cached_property
+    def costs(self) -> list[float]:
+        """One for each epoch: its rows' losses, each taken before its update."""
+        return list(self._costs)
 
     def plot(self, path: Any = None) -> Any:
         """The cost curve as a matplotlib figure, also written to `path` if one is given."""
@@ -112,9 +117,13 @@ def _check_targets(trainer: Trainer) -> None:
     if trainer.loss not in losses.CLASSIFYING:
         return
     outputs = [0.5] * len(flatten(trainer.model(trainer.data.X[0])))
-    for i in trainer.data.Y.distinct():
+    seen = set()
+    for i, target in enumerate(trainer.data.Y):
+        if (key := target if isinstance(target, (int, float)) else tuple(flatten(target))) in seen:
+            continue
+        seen.add(key)
         try:
-            trainer.loss(outputs, trainer.data.Y[i])
+            trainer.loss(outputs, target)
         except losses.TargetError as error:
             blame(error, f"Y[{i}]")
             raise

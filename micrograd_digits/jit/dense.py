@@ -54,7 +54,7 @@ def find_products(program: Program) -> dict[int, Product]:
                 groups[left][i] = right
     matrices: dict[tuple[Refs, ...], Matrix] = {}
     taken: set[int] = set()
-    products = {}
+    products: dict[int, Product] = {}
     for inputs, members in groups.items():
         index = {row: j for j, row in enumerate(dict.fromkeys(members.values()))}
         rows, size = tuple(index), len(index) * len(inputs)

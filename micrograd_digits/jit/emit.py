@@ -9,7 +9,8 @@ from typing import Any
 from .dense import round_up
 from .kernels import lane_sums, matmul, transpose, widest
 from .llvm import Function, Module, Reg, Target
-from .lower import LONGEST, MEMORY, Loop, Multiply, Plan
+from .loops import LONGEST, MEMORY, Loop
+from .lower import Multiply, Plan
 from .operations import operation
 
 # weights, scratch, gradient; the block's vectors and its real rows; whether it is a later block
@@ -57,10 +58,7 @@ class Emitter:
         lanes, width = self.lanes, self.plan.inputs
         with self.each_vector(f, vectors) as v:
             left = real - v * lanes
-            ramp = f.constant(0)
-            if lanes > 1:
-                counts = ", ".join(f"double {k}.0" for k in range(lanes))
-                ramp = Reg(f, f"<{lanes} x double>", f"<{counts}>")
+            ramp = f.table(range(lanes)).load(lanes)
             is_real = ramp.test("olt", left.cast("sitofp", "double").splat(lanes))
             self.slot(scratch, self.plan.real, v).store(is_real.choose(1, 0))
             if not width:
@@ -88,38 +86,41 @@ class Emitter:
 
     def loop(self, f: Function, loop: Loop) -> None:
         weights, scratch, _, vectors, _, _ = f.args
-        lanes = self.lanes
+        lanes, constants = self.lanes, self.plan.constants
         with f.loop(0, loop.count) as turn, self.each_vector(f, vectors) as v:
-            units = {"weight": 1, "accumulate": lanes, "load": self.block, "store": self.block}
-            slots = self.slot(scratch, 0, v)
-            origins = {"weight": weights, "accumulate": scratch, "load": slots, "store": slots}
+            slots = self.slot(scratch, 0, v), self.block
+            spaces = {"weight": (weights, 1), "accumulate": (scratch, lanes)}
+            spaces |= {"load": slots, "store": slots}
+
+            def address(name: str, start: int, stride: int) -> Reg:
+                base, unit = (f.table(constants), 1) if name == "const" else spaces[name]
+                return base.at(turn * (stride * unit) if stride else 0).at(start * unit)
+
             places = zip(loop.starts, loop.strides, strict=True)
-            values: list[Any] = []
-            sums: dict[tuple[int, int], tuple[Reg, Reg]] = {}  # these stay in registers to the end
-            for name, refs, detail in loop.body:
-                args, value = [values[ref] for ref in refs], None
-                if name == "const":
-                    value = f.constant(float(detail), lanes=lanes)
-                elif name not in MEMORY:
-                    last, _, exponent = loop.body[refs[-1]]
-                    value = operation(name, args, float(exponent) if last == "const" else None)
+            values: dict[int, Reg] = {}
+            known: dict[int, float] = {}
+            sums: dict[tuple[int, int], Reg] = {}  # these stay in registers to the end of the body
+            for i, (name, refs, _) in enumerate(loop.body):
+                args = [values[ref] for ref in refs]
+                if name not in MEMORY:
+                    values[i] = operation(name, args, known.get(refs[-1]))
+                    continue
+                start, stride = place = next(places)
+                if name == "const" and not stride:
+                    known[i] = constants[start]
+                    values[i] = f.constant(known[i], lanes=lanes)
+                elif name in ("const", "weight"):
+                    values[i] = address(name, *place).load().splat(lanes)
+                elif name == "load":
+                    values[i] = address(name, *place).load(lanes)
+                elif name == "store":
+                    address(name, *place).store(args[0])
                 else:
-                    start, stride = place = next(places)
-                    base = origins[name].at(turn * (stride * units[name]) if stride else 0)
-                    if name == "accumulate" and place in sums:
-                        sums[place] = sums[place][0], args[0].fma(args[1], sums[place][1])
-                    elif name == "accumulate":
-                        address = base.at(start * lanes)
-                        sums[place] = address, args[0].fma(args[1], address.load(lanes))
-                    elif name == "store":
-                        base.at(start * self.block).store(args[0])
-                    elif name == "load":
-                        value = base.at(start * self.block).load(lanes)
-                    else:
-                        value = base.at(start).load().splat(lanes)
-                values.append(value)
-            for address, total in sums.values():
-                address.store(total)
+                    a, b = args
+                    sums[place] = a.fma(b, sums[place]) if place in sums else a * b
+            for place, total in sums.items():
+                cell = address("accumulate", *place)
+                cell.store(cell.load(lanes) + total)
 
     def multiply(self, f: Function, step: Multiply, block: tuple[Reg, ...], first: bool) -> None:
         weights, scratch, gradient, vectors, real, later = block
@@ -157,7 +158,7 @@ class Emitter:
             run(0, self.vectors)
 
     def outer(self, f: Function, step: Multiply) -> None:
-        """∂W += δ·inputsᵀ. The sum runs over rows, so one side is first turned to have them down."""
+        """∂W += δ·inputsᵀ. The sum runs over the rows, so one side is transposed first."""
         gradient, lines, along, turned, vectors, real, keep = f.args
         matrix, lanes = step.matrix, self.lanes
         count, length = matrix.shape

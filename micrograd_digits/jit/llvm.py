@@ -115,10 +115,15 @@ def vector(element: str, lanes: int) -> str:
     return element if lanes == 1 else f"<{lanes} x {element}>"
 
 
+def _exact(x: float) -> str:
+    return "0x" + struct.pack(">d", x).hex()
+
+
 class Module:
     def __init__(self) -> None:
         self.functions: dict[str, Function] = {}
         self.called: dict[str, str] = {}
+        self.tables: dict[int, Sequence[float]] = {}
 
     def function(self, name: str, *parameters: str) -> "Function":
         self.functions[name] = Function(self, name, parameters)
@@ -126,6 +131,9 @@ class Module:
 
     def __str__(self) -> str:
         declared = [text for name, text in self.called.items() if name not in self.functions]
+        for k, table in enumerate(self.tables.values()):
+            entries = ", ".join(f"double {_exact(x)}" for x in table)
+            declared.append(f"@table{k} = private constant [{len(table)} x double] [{entries}]")
         # Without this attribute, LLVM may split 512-bit vectors in two.
         attributes = 'attributes #0 = { nounwind "min-legal-vector-width"="512" }'
         return "\n".join([*map(str, self.functions.values()), *declared, attributes])
@@ -149,18 +157,26 @@ class Function:
         return Reg(self, kind, name)
 
     def constant(self, x: float, element: str = "double", lanes: int = 1) -> Reg:
-        text = "0x" + struct.pack(">d", x).hex() if element == "double" else str(x)
+        text = _exact(x) if element == "double" else str(x)
         return Reg(
             self, vector(element, lanes), text if lanes == 1 else f"splat ({element} {text})"
         )
 
+    def table(self, numbers: Sequence[float]) -> Reg:
+        """A pointer to these constants."""
+        self.module.tables[id(numbers)] = numbers
+        return Reg(self, "ptr", f"@table{list(self.module.tables).index(id(numbers))}")
+
     def integer(self, n: Any) -> Reg:
         return n if type(n) is Reg else self.constant(n, "i64")
 
-    def call(self, name: str, *args: Reg, kind: str = "void") -> Any:
+    def call(self, name: str, *args: Reg, kind: str = "void") -> Reg:
         self.module.called[name] = f"declare {kind} @{name}({', '.join(a.type for a in args)})"
         text = f"call {kind} @{name}({', '.join(map(str, args))})"
-        return self.lines.append(text) if kind == "void" else self.do(kind, text)
+        if kind != "void":
+            return self.do(kind, text)
+        self.lines.append(text)
+        return Reg(self, kind, "")
 
     def _enter(self, block: str) -> None:
         self.block = block
@@ -184,7 +200,7 @@ class Function:
     def loop(
         self, start: Any, stop: Any, step: Any = 1, carry: list[Reg] | None = None
     ) -> Iterator[Any]:
-        """`for i in range(start, stop, step)`, which must not be empty. The body updates `carry`."""
+        """`for i in range(start, stop, step)`, which must not be empty. The body sets `carry`."""
         if all(type(n) is int for n in (start, stop, step)) and start + step >= stop:
             yield start
             return

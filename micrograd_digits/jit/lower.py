@@ -3,37 +3,16 @@
 A slot holds one value of the program for a block of rows.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from .dense import COST, Layout, Matrix, find_products, lay_out, round_up
 from .gradient import differentiate
-from .program import Instruction, spell
+from .loops import Loop, connected, cut, rolled
+from .program import Instruction
 from .trace import Trace
 
-LONGEST = 300  # instructions in one loop's body: LLVM's time grows faster than a function's length
-
 PRODUCTS = ("matmul", "matmul_t", "outer")
-MEMORY = ("load", "weight", "store", "accumulate")
-
-
-@dataclass
-class Loop:
-    """`body`, `count` times. Its k-th use of memory is at `starts[k] + turn × strides[k]`."""
-
-    body: tuple[Instruction, ...]
-    starts: list[int]
-    strides: list[int]
-    count: int = 1
-
-    def __str__(self) -> str:
-        places = (f"[{a}{s:+}i]" if s else f"[{a}]" for a, s in zip(self.starts, self.strides))  # noqa: B905
-        lines = (
-            spell(i, (name, args, next(places) if name in MEMORY else detail))
-            for i, (name, args, detail) in enumerate(self.body)
-        )
-        return "\n  ".join([f"for i in range({self.count}):", *lines])
 
 
 @dataclass
@@ -55,12 +34,13 @@ class Plan:
 
     steps: list[Loop | Multiply]
     layout: Layout
+    constants: list[float]
     inputs: int
     real: int
     slots: int
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.steps))
+        return "\n".join([f"constants {self.constants}", *map(str, self.steps)])
 
 
 def lower(trace: Trace, lanes: int) -> Plan:
@@ -79,6 +59,7 @@ class _Scheduler:
         self.home = {i: i for i in range(inputs)} | {inputs: self.real}  # value -> slot
         self.slots = self.real + 1
         self.ranges: dict[tuple[int, ...], int] = {}
+        self.constants: dict[str, int] = {}
 
     def plan(self) -> Plan:
         stretches: list[list[int]] = [[]]  # the plain instructions between products
@@ -90,29 +71,22 @@ class _Scheduler:
                 stretches.append([])
             elif name not in ("input", "const", "entry"):
                 stretches[-1].append(i)
-        # Between products, each unit has its own little piece of code, and alike pieces can share.
-        pieces = [self.independent(s) if products else [s] for s in stretches]
-        bodies = [
-            [p[k : k + LONGEST] for p in ps for k in range(0, len(p), LONGEST)] for ps in pieces
-        ]
-        self.house([body for group in bodies for body in group])
+        bodies = [self.bodies(stretch, by_unit=bool(products)) for stretch in stretches]
+        self.house([body for group, _ in bodies for body in group])
         steps: list[Loop | Multiply] = []
-        for k, group in enumerate(bodies):
-            loops = [self.loop(body) for body in group]
-            steps += (
-                loops if not products else _rolled(loops, independent=len(group) == len(pieces[k]))
-            )
+        for k, (group, any_order) in enumerate(bodies):
+            steps += rolled([self.loop(body) for body in group], any_order)
             steps += products[k : k + 1]
-        return Plan(steps, self.layout, self.inputs, self.real, self.slots)
+        constants = list(map(float, self.constants))
+        return Plan(steps, self.layout, constants, self.inputs, self.real, self.slots)
 
     def needed(self) -> list[int]:
         """The instructions that have an effect, or lead to one."""
         used: set[int] = set()
         for i in range(len(self.code) - 1, -1, -1):
-            name, args, _ = self.code[i]
-            if i in used or name in ("accumulate", "outer"):
+            if i in used or self.code[i][0] in ("accumulate", "outer"):
                 used.add(i)
-                used.update(args[:1] if name == "primitive" else args)
+                used.update(self.operands(i))
         return sorted(i for i in used if i >= 0)
 
     def multiply(self, i: int, before: list[int]) -> Multiply:
@@ -146,23 +120,15 @@ class _Scheduler:
         name, args, _ = self.code[i]
         return args[:1] if name == "primitive" else args
 
-    def independent(self, stretch: list[int]) -> list[list[int]]:
-        """The connected parts of `stretch`, each in its order."""
-        leader = {i: i for i in stretch}
+    def bodies(self, stretch: list[int], by_unit: bool) -> tuple[list[list[int]], bool]:
+        """`stretch` in pieces, and whether these may run in any order."""
+        groups = connected({i: self.operands(i) for i in stretch}) if by_unit else [stretch]
+        bodies = [body for group in groups for body in cut(group, list(map(self.kind, group)))]
+        return bodies, len(bodies) == len(groups)
 
-        def find(i: int) -> int:
-            while leader[i] != i:
-                leader[i] = i = leader[leader[i]]
-            return i
-
-        for i in stretch:
-            for ref in self.operands(i):
-                if ref in leader:
-                    leader[find(i)] = find(ref)
-        parts = defaultdict(list)
-        for i in stretch:
-            parts[find(i)].append(i)
-        return list(parts.values())
+    def kind(self, i: int) -> Hashable:
+        name, args, weight = self.code[i]
+        return name, weight, min(0, *args)
 
     def house(self, bodies: list[list[int]]) -> None:
         """Give a slot to each value that is used outside the body that computes it."""
@@ -191,8 +157,8 @@ class _Scheduler:
             if ref < 0:
                 local[ref] = put("weight", (), self.layout.places[~ref])
             elif self.code[ref][0] == "const":
-                body.append(self.code[ref])
-                local[ref] = len(body) - 1
+                place = self.constants.setdefault(self.code[ref][2], len(self.constants))
+                local[ref] = put("const", (), place)
             else:
                 local[ref] = put("load", (), self.home[ref])
             return local[ref]
@@ -207,24 +173,3 @@ class _Scheduler:
             if i in self.home:
                 put("store", (local[i],), self.home[i])
         return Loop(tuple(body), starts, [0] * len(starts))
-
-
-def _rolled(loops: list[Loop], independent: bool) -> Iterator[Loop]:
-    """Merge neighbours that have the same body, and places that advance evenly."""
-    if independent:
-        order = {body: k for k, body in enumerate(dict.fromkeys(loop.body for loop in loops))}
-        loops = sorted(loops, key=lambda loop: order[loop.body])
-    run = None
-    for loop in loops:
-        if run and run.body == loop.body:
-            gaps = [b - a for a, b in zip(run.starts, loop.starts, strict=True)]
-            if run.count == 1:
-                run.strides = gaps
-            if gaps == [stride * run.count for stride in run.strides]:
-                run.count += 1
-                continue
-        if run:
-            yield run
-        run = loop
-    if run:
-        yield run

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..dataset import Dataset
-from ..shapes import flatten, is_array
+from ..shapes import flatten, is_array, is_nested
 from .dense import round_up
 from .driver import JOB, JOB_WORDS
 from .native import compiled
@@ -40,7 +40,7 @@ def trace_update(rule: Callable[..., Any], columns: int, settings: Sequence[str]
 def table(data: Dataset) -> Array:
     """Each row's example and then its target, with spare room after the last for a whole vector."""
     sides = [
-        side.rows if is_array(side.rows) else np.array(list(map(flatten, side.rows)))
+        np.asarray(side if is_array(side) or not is_nested(side[0]) else list(map(flatten, side)))
         for side in (data.X, data.Y)
     ]
     n, width = len(data), sum(side[0].size for side in sides)

@@ -44,16 +44,22 @@ class Native:
         emit_driver(module, update, self.size, self.scratch, target.lanes)
         self.places = np.array(plan.layout.places, dtype=np.intp)
         self.work = _work(plan)
-        self._engine = _compile(module, target)  # owns the machine code
+        self.engine = assemble(module, target)  # owns the machine code
         signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
-        self.train = signature(self._engine.get_function_address("train"))
+        self.train = signature(self.engine.get_function_address("train"))
+
+
+def target_for(trace: Trace) -> Target:
+    """The host, with one lane if there are no rows to fill more."""
+    return host() if trace.program.inputs else dataclasses.replace(host(), lanes=1)
 
 
 def compiled(trace: Trace, update: Program) -> Native:
-    target = host() if trace.program.inputs else dataclasses.replace(host(), lanes=1)
+    target = target_for(trace)
     key = (trace.key(), update.key(), target)
     with _compiling:
-        native = _cache[key] = _cache.pop(key, None) or Native(trace, update, target)
+        native = _cache.pop(key) if key in _cache else Native(trace, update, target)
+        _cache[key] = native
         if len(_cache) > KEPT:
             del _cache[next(iter(_cache))]
     return native
@@ -69,7 +75,7 @@ def _work(plan: Plan) -> int:
     )
 
 
-def _compile(module: Module, target: Target) -> Any:
+def assemble(module: Module, target: Target) -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     text = str(module)

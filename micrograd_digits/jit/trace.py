@@ -26,12 +26,8 @@ MOST_NODES, MOST_OPERANDS = 500_000, 20_000_000
 
 _TESTS = dict(zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne), strict=True))
 _tracing = threading.RLock()
-_node, _init, _propagate, _data = (
-    engine._node,
-    Value.__init__,
-    Value._propagate,
-    vars(Value)["data"],
-)
+_node, _init, _propagate = engine._node, Value.__init__, Value._propagate
+_data, _grad = vars(Value)["data"], vars(Value)["grad"]
 
 
 @dataclass
@@ -108,6 +104,7 @@ class _Tracer:
         with _tracing, _replaced(self.replacements()):
             result = fn(*self.row)
         self.program.results = (self.ref(result),)
+        self.refs.clear()  # frees the graph now, not at the next collection
         return result.data
 
     def leaf(self, data: float, ref: int) -> Value:
@@ -123,7 +120,7 @@ class _Tracer:
             if x.op:
                 raise TraceError(
                     f"jit cannot compile a function that uses the result of {x.op} from before the "
-                    "call: compute that inside the function, or detach() it first"
+                    "call: compute that inside the function, and keep no state between calls"
                 )
             self.refs[x] = ~(self.trace.trainable + len(self.trace.captured))
             self.trace.captured.append(x)
@@ -180,12 +177,18 @@ class _Tracer:
                 refuse("a gradient taken inside the function without create_graph=True")
             _propagate(value, inner, wanted, create_graph)
 
+        def grad(value: Value) -> Any:
+            if not engine._walking._is_owned():  # type: ignore[attr-defined]  # not md.grad itself
+                refuse("a read of .grad")
+            return _grad.__get__(value)
+
         tests = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
         return {f"__{k}__": comparison(test, self.compare) for k, test in tests.items()} | {
             "__init__": init,
             "__bool__": lambda v: refuse("a Python branch on a Value"),
             "data": lambda v, *new: refuse(f"{'a write to' if new else 'a read of'} .data"),
             "detach": lambda v: self.leaf(v._data, self.program.emit("detach", (self.ref(v),))),
+            "grad": grad,
             "_propagate": propagate,
             "_node": self.node,
         }
@@ -207,6 +210,8 @@ def _replaced(replacements: dict[str, Callable[..., Any]]) -> Iterator[None]:
         for name, ours in replacements.items():
             if name == "data":
                 new: Any = property(either(ours, _data.fget), either(ours, _data.fset))
+            elif name == "grad":
+                new = property(either(ours, _grad.__get__), _grad.__set__)
             else:
                 new = either(ours, usual[name])
             setattr(owners[name], name, new)

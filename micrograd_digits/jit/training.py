@@ -74,7 +74,7 @@ class CompiledTrainer:
         def finish(steps: int, rows_reported: int = 0) -> int:
             whole = costs[at - at % per_epoch : (at + steps) // per_epoch * per_epoch]
             totals = whole.reshape(-1, per_epoch).sum(axis=1) if per_epoch > 1 else whole
-            trainer.record(totals.tolist())
+            trainer.costs.frombytes((totals / trainer.divisor).tobytes())
             trainer.report(self.rows_before(at + steps) - self.rows_before(at) - rows_reported)
             return at + steps
 
