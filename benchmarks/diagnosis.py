@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from backprop import trials
 from backprop.learners import backprop, digits, random_homework
 
-TRIALS = 500
+TRIALS = 300
 
 
 def times() -> None:
@@ -49,7 +49,7 @@ def rates() -> None:
             trials.naming_rate([bug], TRIALS, dtype, seed=1) for dtype in (np.float64, np.float32)
         ]
         others = [c for c in trials.CONVENTIONS if bug in trials.MISTAKES]
-        paired = [trials.naming_rate([bug, c], TRIALS // 3 + 1, seed=1) for c in others]
+        paired = [trials.naming_rate([bug, c], TRIALS // 3, seed=1) for c in others]
         row(f"`{bug}`", *(f"{x:.1%}" for x in alone), f"{np.mean(paired):.1%}" if paired else "")
     header("answers", "how many", "passed", "given a name")
     for name, reports in {

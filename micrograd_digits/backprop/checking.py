@@ -96,6 +96,8 @@ def _examine(
     if abs(central.slope - slope) <= room and bend <= 1e-3 * abs(slope):
         return RIGHT, central, (slope, slope)
 
+    if math.isfinite(bend):  # where f and its terms are all 0, a step brings rounding of its own
+        room += 1e-12 * bend
     left, right, central = f.best(right=False), f.best(left=False), f.best()
     if math.isnan(central.slope):  # at the edge of the function's domain
         left = right = central = right if math.isnan(left.slope) else left

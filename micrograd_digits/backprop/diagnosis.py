@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import tee
 
-from .conventions import Convention, names
+from .conventions import NAMES, Convention, names
 from .formulas import dot, transpose
 from .judge import Judge
 from .mistakes import MISTAKES, Case, Mistake
@@ -112,4 +112,10 @@ def _simplest(found: list[Explanation]) -> list[Explanation]:
     distinct: dict[frozenset[str], Explanation] = {}
     for explanation in found:
         distinct.setdefault(frozenset(explanation), explanation)
-    return [e for named, e in distinct.items() if not any(other < named for other in distinct)]
+    # Where conventions alone fit, a longer story that fits too is a coincidence.
+    most = min((len(named) for named in distinct if named.issubset(NAMES)), default=math.inf)
+    return [
+        explanation
+        for named, explanation in distinct.items()
+        if len(named) <= most and not any(other < named for other in distinct)
+    ]

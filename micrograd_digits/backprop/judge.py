@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from operator import sub
 
 from ..ops import is_number
@@ -25,14 +26,12 @@ class Judge:
     rounding: Numbers
     floor: float  # allowed on top of the rounding, whatever an entry's size
 
-    def allowed(self, key: Key, factor: float = 1.0) -> Iterator[float]:
-        return (abs(factor) * e + self.floor for e in self.rounding[key])
+    def allowed(self, key: Key) -> Iterator[float]:
+        return (e + self.floor for e in self.rounding[key])
 
     def agreements(self, key: Key, convention: Convention = ()) -> Iterator[bool]:
         """For each entry, whether the given one is right."""
-        factor = scale(convention, key)
-        entries = zip(self.given[key], self.truth[key], self.allowed(key, factor), strict=True)
-        return (abs(g - factor * x) - e <= 0 for g, x, e in entries)  # never true of NaN or inf
+        return self._within(key, self.truth[key], scale(convention, key), self.rounding[key])
 
     def wrong(self, convention: Convention = ()) -> list[Key]:
         return [key for key in self.given if not all(self.agreements(key, convention))]
@@ -43,15 +42,28 @@ class Judge:
 
     def fitting(self, key: Key, run: Numbers, conventions: list[Convention]) -> list[Convention]:
         """Those of `conventions` under which the given numbers at `key` are those of `run`."""
-        # A run with a mistake has other terms than autodiff's, and so it rounds otherwise.
-        slack = SLACK * min(_size(map(sub, run[key], self.truth[key])), _size(run[key]))
-        # If its layer is far smaller, autodiff's rounding would let it fit anything small.
+        # If the run's layer is far smaller, autodiff's rounding would let it fit anything small.
         measure = ("w", key[1]) if key[0] == "b" else key
         limit, true_size = 1000 * _size(run[measure]), _size(self.truth[measure])
         shrink = limit / true_size if limit < true_size else 1.0
-        rounding = {key: [shrink * e + slack for e in self.rounding[key]]}
-        judge = Judge(self.given, run, rounding, self.floor)
-        return [c for c in conventions if all(judge.agreements(key, c))]
+        found, truth = run[key], self.truth[key]
+        most = min(_size(found), _size(map(sub, found, truth)))
+
+        @cache
+        def fits(factor: float) -> bool:
+            # A run with a mistake has other terms, so it rounds otherwise and gets some slack.
+            effect = min(most, _size(x - y / factor for x, y in zip(found, truth, strict=True)))
+            room = (shrink * e + SLACK * effect for e in self.rounding[key])
+            return all(self._within(key, found, factor, room))
+
+        return [c for c in conventions if fits(scale(c, key))]
+
+    def _within(
+        self, key: Key, found: Vector, factor: float, room: Iterable[float]
+    ) -> Iterator[bool]:
+        """Whether each given entry is factor · (found ± room). NaN and infinity never are."""
+        entries = zip(self.given[key], found, room, strict=True)
+        return (abs(g - factor * x) - abs(factor) * e <= self.floor for g, x, e in entries)
 
     def changes(self, run: Numbers) -> list[tuple[float, float, float]]:
         """The entries that `run` visibly changes: as they become, as they were, and the room."""

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from .conventions import conventions
-from .formulas import Layer, Vector, dot
+from .formulas import LINEAR, RELU, Layer, Vector, dot
 from .mistakes import HIDDEN, Case, Mistake, Runs
 from .problem import Key, Numbers, flat, gradient_keys
 
@@ -21,7 +22,7 @@ def updated_too_early(case: Case) -> Runs:
 
         # The gradient just below the first such layer is linear in the rate, so any start will do.
         keys = [key for key in gradient_keys(case.given) if key[1] >= top - 1]
-        for rate, numbers in _Search(case, run, keys).rates([]) if top else ():
+        for rate, numbers in _Search(case, run, keys).rates([0.0]) if top else ():
             yield f"δˡ = (W − η ∂C/∂W)ᵀ δˡ⁺¹ ⊙ f′(zˡ), with η = {abs(rate):.4g}", numbers
 
 
@@ -37,9 +38,23 @@ def weights_already_updated(case: Case) -> Runs:
     # A short step is found from 0. A longer one needs a start nearby, on the side that it is on.
     largest = max(map(abs, search.given))
     starts = [rate for rate in ROUND_RATES if rate * largest > 0.05][:30]
-    for side in (starts, [-rate for rate in starts]):
+    for side in ([0.0], _balancing_rates(case), starts, [-rate for rate in starts]):
         for rate, numbers in search.rates(side):
             yield f"W ← W − η ∂C/∂W, with η = {abs(rate):.4g}, before the comparison", numbers
+
+
+def _balancing_rates(case: Case) -> Vector:
+    """The rate in closed form, however long the step, if a hidden layer is ReLU or linear.
+
+    Scaling such a layer up and the next one's weights down changes no output. So Σ p·∂C/∂p is the
+    same over both, at the earlier parameters p + rate·∂C/∂p. That is linear in the rate.
+    """
+    for k, (layer, after) in enumerate(pairwise(case.problem.layers)):
+        if layer.f in (RELU, LINEAR):
+            into, out = case.given["w", k] + case.given["b", k], case.given["w", k + 1]
+            if gap := dot(into, into) - dot(out, out):
+                return [(dot(flat(after.W), out) - dot(flat(layer.W) + layer.b, into)) / gap]
+    return []
 
 
 def _stepped(case: Case, k: int, rate: float) -> Layer:
@@ -70,13 +85,12 @@ class _Search:
         return flat([numbers[key] for key in self.keys]) if numbers else []
 
     def rates(self, starts: Vector) -> Iterator[tuple[float, Numbers]]:
-        """Local best fits: from the most promising of `starts`, and from 0."""
+        """Local best fits: from the most promising of `starts`."""
         runs = list(map(self.run, starts))
         angles = [math.inf, *(self._angle(self._vector(run)) for run in runs), math.inf]
         dips = [i for i in range(len(runs)) if angles[i + 1] <= min(angles[i], angles[i + 2])]
         for i in sorted(dips, key=lambda i: angles[i + 1])[:3]:
             yield self._descend(starts[i], runs[i])
-        yield self._descend(0.0, self.run(0.0))
 
     def _angle(self, gradient: Vector) -> float:
         """sin² of the angle to the user's gradient, which no convention changes."""

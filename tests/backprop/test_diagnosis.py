@@ -70,6 +70,20 @@ def test_the_rate_is_recovered(lr):
         assert f"η = {lr:.4g}" in " ".join(str(report).split())
 
 
+def test_the_rate_of_a_wild_step_is_recovered_in_a_relu_network():
+    rng = np.random.default_rng(2)
+    hw = random_homework(rng, [4, 6, 5, 5, 3], 6, hidden="relu", loss="cross_entropy", lr=23.4)
+    right = backprop(hw)
+    assert "η = 23.4," in " ".join(str(hw.stepped(*right).check(*right)).split())
+
+
+def test_a_mistake_that_a_convention_undoes_explains_no_small_error():
+    hw = replace(digits(), hidden="relu", bs=[np.full(3, -99.0), np.zeros(2) + 0.5])
+    dWs, dbs = backprop(hw)  # only the output's biases have a gradient
+    report = hw.check(dWs, [dbs[0], dbs[1] * [1.00015, 0.99985]])
+    assert (report.ok, report.mistakes) == (False, [])
+
+
 def test_a_rate_that_only_scales_the_gradient_is_named_with_a_doubt():
     hw = random_homework(np.random.default_rng(0), [4, 1, 1], 3, loss="half_squared_error", lr=0.5)
     hw = replace(hw, hidden="tanh", output="linear")
