@@ -29,7 +29,7 @@ history = md.fit(
     y,
     loss=md.losses.cross_entropy,
     optimizer=md.Adam(model.parameters(), lr=0.01),
-    epochs=15,
+    epochs=20,
     batch_size=32,
     reduction="mean",
     seed=args.seed,

@@ -88,6 +88,13 @@ def hinge(outputs: Any, target: Any) -> Any:
 CLASSIFYING = (cross_entropy, binary_cross_entropy, hinge)
 
 
+def is_mean(reduction: str) -> bool:
+    """Whether the rows' losses are averaged, or else summed."""
+    if reduction not in ("sum", "mean"):
+        raise ValueError(f'reduction is "sum" or "mean", got {reduction!r}')
+    return reduction == "mean"
+
+
 def _pairs(outputs: Any, target: Any) -> Iterable[tuple[Any, Any]]:
     outputs, target = flatten(outputs), flatten(target)
     if len(outputs) != len(target) or not outputs:

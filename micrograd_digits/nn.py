@@ -189,6 +189,7 @@ class MLP(Module):
 
         Pass `layout="in_out"` for matrices that are used as `X @ W`.
         """
+        check_layout(layout)
         matrices = [read_matrix(f"weights[{k}]", W, layout) for k, W in enumerate(weights)]
         if not matrices:
             raise ValueError("weights is empty: it holds one matrix for each layer")
@@ -235,10 +236,13 @@ class MLP(Module):
         return f"MLP of [{', '.join(map(str, self.layers))}]"
 
 
-def read_matrix(what: str, matrix: Any, layout: str) -> list[list[float]]:
-    """A weight matrix with one row per unit. One unit's weights may come in any shape."""
+def check_layout(layout: str) -> None:
     if layout not in ("out_in", "in_out"):
         raise ValueError(f'layout is "out_in" (W @ x) or "in_out" (X @ W), got {layout!r}')
+
+
+def read_matrix(what: str, matrix: Any, layout: str) -> list[list[float]]:
+    """A weight matrix with one row per unit. One unit's weights may come in any shape."""
     given = list(matrix) if is_nested(matrix) else []
     rows = [flatten(row) for row in given]
     if not rows or not rows[0] or not all(map(is_nested, given)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from .dataset import Dataset, blame
 from .engine import Value
-from .functional import as_result
+from .evaluation import as_result
 from .losses import Loss
 from .optim import Optimizer
 

@@ -57,15 +57,14 @@ def fit(
     runs after each epoch, counting from 1, and stops training by returning True. After an error
     or Ctrl-C, the model holds the weights of the last whole, finite step.
     """
-    if reduction not in ("sum", "mean"):
-        raise ValueError(f'reduction is "sum" or "mean", got {reduction!r}')
+    mean = losses.is_mean(reduction)
     if not isinstance(optimizer, Optimizer):
         raise TypeError("pass an optimizer such as md.SGD(model.parameters(), lr=0.1)")
     if not callable(loss):
         raise TypeError(f"loss is a function, such as md.losses.cross_entropy; got {loss!r}")
     data, epochs = Dataset(X, Y), count("epochs", epochs, least=0)
     size = len(data) if batch_size is None else min(count("batch_size", batch_size), len(data))
-    trainer = Trainer(model, data, loss, optimizer, reduction == "mean", size, generator(seed))
+    trainer = Trainer(model, data, loss, optimizer, mean, size, generator(seed))
     parameters = model.parameters() if hasattr(model, "parameters") else []
     _check_parameters(trainer, parameters)
     _check_targets(trainer)

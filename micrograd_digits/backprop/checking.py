@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..engine import Value, grad, walk
-from ..functional import Function, as_result
+from ..evaluation import Function, as_result
 from ..ops import is_number
 from ..shapes import flatten, is_nested, nest_like
 from .answers import LEFT_OUT, shape

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import losses
 from ..dataset import Dataset
-from ..nn import MLP, read_matrix
+from ..nn import MLP, check_layout
 from ..shapes import flatten
 from . import conventions
 from .answers import LEFT_OUT, read_answers
@@ -43,18 +43,17 @@ def compare(
     >>> compare(model, [[1]], [5]).ok, compare(model, [[1]], [5], weight_grads=[[[3]]]).mistakes
     (True, ['sign'])
     """
-    if reduction not in ("sum", "mean"):
-        raise ValueError(f'reduction is "sum" or "mean", got {reduction!r}')
-    read_matrix("layout", [[0.0]], layout)  # refuses an unknown layout
+    mean = losses.is_mean(reduction)
+    check_layout(layout)
     allowed, tolerance = _read_allow(allow), read_tolerance(tolerance)
     layers, plain_loss, data = read_layers(model), read_loss(loss), Dataset(X, Y)
-    truth = autodiff(model, data, loss, mean=reduction == "mean")
+    truth = autodiff(model, data, loss, mean=mean)
     problem = Problem(
         layers,
         plain_loss,
         [flatten(data.X[i]) for i in range(len(data))],
         [read_target(plain_loss, data.Y[i], len(layers[-1].W)) for i in range(len(data))],
-        mean=reduction == "mean",
+        mean=mean,
     )
     given = read_answers(
         problem, layout, weight_grads=weight_grads, bias_grads=bias_grads, deltas=deltas, cost=cost

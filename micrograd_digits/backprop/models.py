@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from .. import losses, nn
 from ..dataset import Dataset
 from ..engine import Value, grad
-from ..functional import as_result
+from ..evaluation import as_result
 from ..shapes import flatten
 from . import formulas
 from .formulas import Activation, Layer, Loss, Vector

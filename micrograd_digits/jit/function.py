@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import Value
-from ..functional import Interpreter, as_result
+from ..evaluation import Interpreter, as_result
 from ..shapes import nest_like, shape_of
 from .machine import Machine, table, trace_update
 from .trace import Trace, trace

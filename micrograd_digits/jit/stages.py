@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..dataset import Dataset
-from ..functional import Function, Interpreter
+from ..evaluation import Function, Interpreter
 from .emit import Emitter
 from .function import trace_call
 from .llvm import Module
