@@ -1,7 +1,6 @@
 """`jit=True` beside NumPy by hand, PyTorch, JAX and CasADi, on work checked to give one result."""
 
 import contextlib
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -152,8 +151,6 @@ def ode(steps: int) -> None:
     best: dict[str, float] = {}
     for name, took in race(entrants, least=0.1).items():
         best[name.split()[0]] = min(best.get(name.split()[0], np.inf), took)
-        if "-v" in sys.argv:
-            print(name, took)
     report(f"ODE, {steps:,} steps", best, first)
 
 

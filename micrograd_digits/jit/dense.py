@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .program import Program
 
-SMALLEST = 24  # a product with fewer weights is quicker unrolled
+SMALLEST = 6  # a product with fewer weights is quicker unrolled
 COST = 0  # the gradient's first entry belongs to no weight: it sums the cost
 
 Refs = tuple[int, ...]

@@ -84,8 +84,9 @@ def _shared(f: Function, word: Reg) -> Reg:
 
 
 def _total(f: Function, first: Reg, shards: Reg, size: int, lanes: int) -> Reg:
-    total = [f.constant(0, lanes=lanes)]
-    with f.loop(0, shards, carry=total) as shard:
+    """The sum of one entry over the shards, in order."""
+    total = [first.load(lanes)]
+    with f.when(shards.test("sgt", 1), carry=total), f.loop(1, shards, carry=total) as shard:
         total[0] += first.at(shard * size).load(lanes)
     return total[0]
 

@@ -37,11 +37,10 @@ class CompiledFunction:
             if call.data:
                 machine.use(table(call.data), len(call.data), mean=False)
                 machine.set(order=np.arange(len(call.data)))
-            weights, gradient = machine.columns
-            weights[machine.places] = call.point
+            machine.columns[0][machine.places] = call.point
             machine.read_captured()
             if machine.run(1):
-                return self.cost.item(), gradient[machine.places].tolist()
+                return self.cost.item(), machine.columns[1][machine.places].tolist()
             if call.data:
                 machine.replay_suspects(np.arange(len(call.data)), call.row)
         return call.total()

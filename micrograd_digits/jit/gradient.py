@@ -44,7 +44,7 @@ def _forward(traced: Program, products: dict[int, Product], program: Program) ->
             ref = program.ref(traced.constants[i])
         elif name == "dot":
             n = len(args) // 2
-            [ref] = renamed(args[2 * n :]) or [zero]
+            [ref] = renamed(args[2 * n :]) or [program.ref(-0.0)]  # adding this is free
             if product := products.get(i):
                 matrix, key = product.matrix, (product.matrix, product.inputs)
                 if key not in outputs:
@@ -132,12 +132,21 @@ class _Backward:
             if not (known and math.isfinite(slope)):  # a zero on either side stops an infinity
                 grad = program.symbol(g)
                 g, slope = program.ref(ops.where((grad == 0) | (slope == 0), 0, grad * slope)), 1.0
-        factors = (g, program.ref(slope))
+        factors = self.regrouped(g, program.ref(slope))
         if ref < 0:
             program.code.append(("accumulate", factors, ref))
         elif ref not in self.grads:
             self.grads[ref] = program.emit("*", factors)
         elif program.constants.get(factors[1]) == 1:
-            self.grads[ref] = program.emit("+", (self.grads[ref], g))
+            self.grads[ref] = program.emit("+", (self.grads[ref], factors[0]))
         else:
             self.grads[ref] = program.emit("dot", (*factors, self.grads[ref]))
+
+    def regrouped(self, g: int, slope: int) -> tuple[int, int]:
+        """(h × c) × w as h × (c × w), for a modest constant c: one multiply less waits for h."""
+        program = self.program
+        name, args, _ = program.code[g]
+        c = program.constants.get(args[1], 0) if name == "*" else 0
+        if not 1e-9 < abs(c) < 1e9 or (slope >= 0 and slope not in program.constants):
+            return g, slope
+        return args[0], program.ref(c * program.symbol(slope))

@@ -183,13 +183,24 @@ class Function:
         self.lines.append(f"{block}:")
 
     @contextmanager
-    def when(self, condition: Reg) -> Iterator[None]:
-        label = f"if{len(self.lines)}"
+    def when(self, condition: Reg, carry: list[Reg] | None = None) -> Iterator[None]:
+        """`if condition`. The body may set `carry`."""
+        carry = [] if carry is None else carry
+        label, before, firsts = f"if{len(self.lines)}", self.block, [*carry]
         self.lines.append(f"br {condition}, label %{label}, label %{label}.end")
         self._enter(label)
         yield
+        merges = self._merges(firsts, before, carry)
         self.lines.append(f"br label %{label}.end")
         self._enter(f"{label}.end")
+        carry[:] = (
+            self.do(x.type, f"phi {merge}") for x, merge in zip(firsts, merges, strict=True)
+        )
+
+    def _merges(self, firsts: list[Reg], before: str, lasts: list[Reg]) -> list[str]:
+        """For each phi: the first value if it comes from block `before`, the last if from here."""
+        pairs = zip(firsts, lasts, strict=True)
+        return [f"{a.type} [{a.name}, %{before}], [{b.name}, %{self.block}]" for a, b in pairs]
 
     def leave_if(self, condition: Reg) -> None:
         with self.when(condition):
@@ -213,7 +224,6 @@ class Function:
         yield i
         nexts = [i + step, *carry]
         self.lines.append(f"br {nexts[0].test('slt', stop)}, label %{label}, label %{label}.end")
-        for k, (first, then) in enumerate(zip(firsts, nexts, strict=True)):
-            sources = f"[{first.name}, %{before}], [{then.name}, %{self.block}]"
-            self.lines[top + k] += f" {first.type} {sources}"
+        for k, merge in enumerate(self._merges(firsts, before, nexts)):
+            self.lines[top + k] += f" {merge}"
         self._enter(f"{label}.end")

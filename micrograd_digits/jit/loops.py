@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from .program import Instruction, spell
 
 LONGEST = 300  # instructions in a body: LLVM's time grows faster than a function's length
-PERIODS = 4  # of a repeating stretch go in one body, as values between bodies pass through memory
+PERIODS = 8  # of a repeating stretch go in one body, as values between bodies pass through memory
 
 MEMORY = ("const", "weight", "load", "store", "accumulate")
 

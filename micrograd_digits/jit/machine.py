@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,6 +21,9 @@ Array = np.ndarray[Any, Any]
 # In multiply-adds: the least that repays a shard's meetings, and the start of a thread.
 SHARD_WORK, THREAD_WORK = 150_000, 20_000_000
 MOST_SHARDS = 8
+PAUSE = 0.03  # seconds between returns to Python, for progress and Ctrl-C
+FIRST_RATE = 4e9  # multiply-adds a second, until it has been measured
+RETRY = 24  # runs, after which the slower of one thread and all threads gets another try
 SEARCH = 64  # rows at a time, when looking for the ones that are not finite
 
 
@@ -69,7 +73,8 @@ class Machine:
         trainable[self.places] = 1
         self.job, self.arrays = np.zeros(JOB_WORDS, dtype=np.int64), dict[str, Array]()
         self.address, self.words = self.job.ctypes.data, self.job.data
-        self.shards = self.work = 0
+        self.shards = self.work = self.runs = 0
+        self.rates: dict[int, float] = {}  # multiply-adds a second, by the number of threads
         self.set(columns=self.columns, settings=self.settings, trainable=trainable)
 
     def set(self, **fields: Any) -> None:
@@ -100,10 +105,25 @@ class Machine:
         shard = round_up(-(-batch // shards), native.lanes)
         self.set(data=rows, rows=len(rows), batch=batch, shard=shard, mean=int(mean))
 
+    def pace(self) -> int:
+        """How many steps to ask for at once."""
+        rate = max(self.rates.values(), default=FIRST_RATE)
+        return max(1, min(int(PAUSE * rate / self.work), 2**20))
+
     def run(self, steps: int) -> int:
         """How many steps were finite. If that is not all, the columns are spoiled."""
+        if steps * self.work < THREAD_WORK:
+            return self._run(steps, 1)
+        # On a busy machine, or where the cores share no cache, one thread may be quicker.
+        self.runs += 1
+        choices = sorted({min(self.shards, cores()), 1}, key=lambda n: self.rates.get(n, 1e99 * n))
+        threads, began = choices[0 if self.runs % RETRY == 0 else -1], time.perf_counter()
+        done = self._run(steps, threads)
+        self.rates[threads] = (done or 1) * self.work / (time.perf_counter() - began + 1e-7)
+        return done
+
+    def _run(self, steps: int, threads: int) -> int:
         words, train = self.words, self.native.train
-        threads = min(self.shards, cores()) if steps * self.work > THREAD_WORK else 1
         words[JOB["steps"]], words[JOB["threads"]] = steps, threads
         words[JOB["met"]] = words[JOB["failed"]] = words[JOB["done"]] = 0
         if threads == 1:

@@ -80,7 +80,7 @@ class Traced(Unknown):
         self.tracer, self.value = tracer, value
 
     def _record(self, op: Op, operands: tuple[Any, ...]) -> Any:
-        result = op.apply(tuple(x.value if isinstance(x, Traced) else x for x in operands))
+        result = op.apply(tuple([x.value if type(x) is Traced else x for x in operands]))
         plain = not any(isinstance(x, Value) for x in operands)
         return Traced(self.tracer, result) if plain else result
 
@@ -134,7 +134,9 @@ class _Tracer:
                 "for one row: pass the data as rows, and use md.dot for weighted sums"
             )
         node, known = _node(op, inputs, args), self.refs
-        refs = tuple([known[x] if x in known else self.ref(x) for x in inputs])
+        refs: Any = tuple(map(known.get, inputs))
+        if None in refs:
+            refs = tuple(map(self.ref, inputs))
         known[node] = (
             self.inline(op, refs) if isinstance(op, Primitive) else self.program.emit(op.name, refs)
         )

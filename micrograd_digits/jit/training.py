@@ -1,7 +1,5 @@
 """`fit(..., jit=True)`: many steps to a native call, and the interpreter for any that fails."""
 
-import time
-
 import numpy as np
 
 from ..optim import Optimizer
@@ -10,8 +8,6 @@ from .machine import Array, Machine, table, trace_update
 from .program import TraceError
 from .trace import trace
 
-PAUSE = 0.05  # seconds between returns to Python, for progress and Ctrl-C
-FIRST_WORK = 100_000_000  # multiply-adds in the first call, before the pace is known
 MOST_KEYS = 2**20  # shuffled rows drawn at once
 
 
@@ -22,7 +18,6 @@ class CompiledTrainer:
         self.trainer, self.optimizer = trainer, trainer.optimizer
         self.rows = table(trainer.data)
         self.per_epoch = -(-len(self.rows) // trainer.batch_size)
-        self.pace = 0  # steps to a native call
 
     def run(self, epochs: int) -> None:
         """Trace afresh, as a callback may have changed anything, and run `epochs` epochs."""
@@ -33,7 +28,7 @@ class CompiledTrainer:
             epochs -= 1
             while epochs:
                 most = MOST_KEYS // len(self.rows) if self.trainer.shuffled else epochs
-                count = max(1, min(epochs, most, self.pace // self.per_epoch))
+                count = max(1, min(epochs, most, self.machine.pace() // self.per_epoch))
                 self.advance(self.orders(count), count)
                 epochs -= count
         finally:
@@ -54,7 +49,6 @@ class CompiledTrainer:
         machine.use(self.rows, trainer.batch_size, trainer.mean)
         machine.settings[:] = list(settings.values())
         machine.read_captured()
-        self.pace = self.pace or max(1, min(FIRST_WORK // machine.work, 10_000))
         self.read_in()
 
     def read_in(self) -> None:
@@ -74,12 +68,14 @@ class CompiledTrainer:
         def finish(steps: int, rows_reported: int = 0) -> int:
             whole = costs[at - at % per_epoch : (at + steps) // per_epoch * per_epoch]
             totals = whole.reshape(-1, per_epoch).sum(axis=1) if per_epoch > 1 else whole
-            trainer.costs.frombytes((totals / trainer.divisor).tobytes())
+            if trainer.mean:
+                totals = totals / trainer.divisor
+            trainer.costs.frombytes(totals.view(np.uint8).data)
             trainer.report(self.rows_before(at + steps) - self.rows_before(at) - rows_reported)
             return at + steps
 
         while at < len(costs):
-            wanted = min(self.pace, len(costs) - at)
+            wanted = min(self.machine.pace(), len(costs) - at)
             done = self.native_steps(at, wanted)
             at = finish(done)
             if done < wanted:
@@ -95,15 +91,11 @@ class CompiledTrainer:
     def native_steps(self, first: int, wanted: int) -> int:
         machine, (columns, taken) = self.machine, self.good
         machine.set(first=first, taken=taken)
-        began = time.perf_counter()
         done = machine.run(wanted)
         if done < wanted:  # go back, and stop just short of the step that failed
             machine.columns[:] = columns
             if done:
                 machine.run(done)
-        else:
-            rate = wanted / (time.perf_counter() - began + 1e-7)
-            self.pace = max(1, min(int(PAUSE * rate), 2**20))
         self.good = machine.columns.copy(), taken + done
         return done
 
