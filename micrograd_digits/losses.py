@@ -115,7 +115,9 @@ def _shifted(scores: list[Any]) -> list[Any]:
     if not scores:
         raise ValueError("there are no scores")
     top = functools.reduce(maximum, scores)
-    top = top.detach() if isinstance(top, Value) else top
+    if isinstance(top, Value):
+        top = top.detach()
+        top.label = "top score"
     return [s - top for s in scores]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .program import Program
 
 SMALLEST = 6  # a product with fewer weights is quicker unrolled
+STREAMED = 32_768  # a larger matrix misses the cache, so W·x should read it along its lines
 COST = 0  # the gradient's first entry belongs to no weight: it sums the cost
 
 Refs = tuple[int, ...]
@@ -87,6 +88,7 @@ def lay_out(weights: int, matrices: list[Matrix], loose: set[int], lanes: int) -
             m, n = matrix.shape
             # Its gradient costs a transpose of the side that runs along the lines, and padding.
             matrix.by_rows = (m + 3) * round_up(n, lanes) <= (n + 3) * round_up(m, lanes)
+            matrix.by_rows |= m * n > STREAMED and n >= 8 * lanes
             matrix.start, matrix.stride = at, round_up(n if matrix.by_rows else m, lanes)
             down, across = matrix.steps
             for j, row in enumerate(matrix.rows):

@@ -66,7 +66,8 @@ def emit_driver(module: Module, update: Program, size: int, scratch: int, lanes:
             with f.when(_not_finite(cost)):
                 failed.store(f.integer(1))
         meet(step * 2 + 2)
-        f.leave_if(_shared(f, failed).test("ne", 0))
+        with f.when(_shared(f, failed).test("ne", 0)):
+            f.leave()
         with f.when(thread.test("eq", 0)):
             words.at(JOB["done"]).store(step + 1)
 
@@ -140,7 +141,8 @@ def _emit_meeting(module: Module) -> None:
     counter, goal = f.args
     f.do("i64", f"atomicrmw add {counter}, i64 1 acq_rel")
     with f.loop(0, 2**62) as spins:
-        f.leave_if(_shared(f, counter).test("sge", goal))
+        with f.when(_shared(f, counter).test("sge", goal)):
+            f.leave()
         if platform.machine().lower() in ("x86_64", "amd64"):
             f.call("llvm.x86.sse2.pause")
         with f.when(spins.test("sgt", SPINS)):

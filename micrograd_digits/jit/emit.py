@@ -142,7 +142,7 @@ class Emitter:
 
     def product(self, f: Function, step: Multiply) -> None:
         """units = W·inputs, or inputs = Wᵀ·units."""
-        weights, result, source, _, vectors, _, _ = f.args
+        weights, result, source, turned, vectors, real, _ = f.args
         (rows, depth), (down, across) = step.matrix.shape, step.matrix.steps
         if step.name == "matmul_t":
             result, source, rows, depth, down, across = source, result, depth, rows, across, down
@@ -151,6 +151,15 @@ class Emitter:
             b, c = ((side.at(v * self.lanes), self.block) for side in (source, result))
             matmul(f, self.target, (rows, width, depth), (weights, down, across), b, c)
 
+        if step.name == "matmul" and down == 1 and rows > self.lanes > 1:
+            with f.when(real.test("eq", 1)):  # a lone row would fill one lane: run along the units
+                size = (1, round_up(rows, self.lanes) // self.lanes, depth)
+                matmul(
+                    f, self.target, size, (source, 0, self.block), (weights, across), (turned, 0)
+                )
+                with f.loop(0, rows) as j:
+                    result.at(j * self.block).store(turned.at(j).load().splat(self.lanes))
+                f.leave()
         if self.vectors > 1:
             with f.when(vectors.test("slt", self.vectors)), f.loop(0, vectors) as v:
                 run(v, 1)

@@ -67,9 +67,12 @@ def matmul(
                 entry = a_column.at(m * a[1]).load().splat(lanes)
                 for v in range(width):
                     sums[m * width + v] = entry.fma(across[v], sums[m * width + v])
-        for (m, v), total in zip(cells, sums, strict=True):
-            cell = c_tile.at(m * c[1] + v * lanes)
-            cell.store(keep.choose(cell.load(lanes), 0) + total if keep else total)
+        places = [c_tile.at(m * c[1] + v * lanes) for m, v in cells]
+        if keep:
+            with f.when(keep, carry=sums):
+                sums[:] = (p.load(lanes) + total for p, total in zip(places, sums, strict=True))
+        for place, total in zip(places, sums, strict=True):
+            place.store(total)
 
     for first_vector, last_vector, width in _cut(vectors, widest(target)):
         tallest = min(12, (target.registers - width - 2) // width)

@@ -202,10 +202,9 @@ class Function:
         pairs = zip(firsts, lasts, strict=True)
         return [f"{a.type} [{a.name}, %{before}], [{b.name}, %{self.block}]" for a, b in pairs]
 
-    def leave_if(self, condition: Reg) -> None:
-        with self.when(condition):
-            self.lines.append("ret void")
-            self._enter(f"unreached{len(self.lines)}")
+    def leave(self) -> None:
+        self.lines.append("ret void")
+        self._enter(f"unreached{len(self.lines)}")
 
     @contextmanager
     def loop(

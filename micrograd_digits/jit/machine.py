@@ -23,7 +23,7 @@ SHARD_WORK, THREAD_WORK = 150_000, 20_000_000
 MOST_SHARDS = 8
 PAUSE = 0.03  # seconds between returns to Python, for progress and Ctrl-C
 FIRST_RATE = 4e9  # multiply-adds a second, until it has been measured
-RETRY = 24  # runs, after which the slower of one thread and all threads gets another try
+RETRIES = (4, 16, 48)  # of each 64 runs, these go to the slower of one thread and all threads
 SEARCH = 64  # rows at a time, when looking for the ones that are not finite
 
 
@@ -117,7 +117,7 @@ class Machine:
         # On a busy machine, or where the cores share no cache, one thread may be quicker.
         self.runs += 1
         choices = sorted({min(self.shards, cores()), 1}, key=lambda n: self.rates.get(n, 1e99 * n))
-        threads, began = choices[0 if self.runs % RETRY == 0 else -1], time.perf_counter()
+        threads, began = choices[0 if self.runs % 64 in RETRIES else -1], time.perf_counter()
         done = self._run(steps, threads)
         self.rates[threads] = (done or 1) * self.work / (time.perf_counter() - began + 1e-7)
         return done
