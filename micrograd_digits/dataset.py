@@ -35,7 +35,7 @@ def _rows(name: str, given: Any) -> Any:
 
         given = np.asarray(given)
         if given.dtype.kind in "biuf" and np.isfinite(given).all():
-            wide = given.astype(float if given.dtype.kind == "f" else int, copy=False)
+            wide = given.astype(float if given.dtype.kind == "f" else int)
             return wide if wide.ndim > 1 else wide.tolist()
     if not is_nested(given):
         raise TypeError(f"{name} must be a list or an array of rows, got {given!r:.60}")

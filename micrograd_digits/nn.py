@@ -30,6 +30,10 @@ INITS: dict[str, Callable[[Any, int, int], float]] = {
 }
 
 
+class _Flat(list[Any]):
+    """Inputs that a layer has read once for all its neurons."""
+
+
 class Module:
     """Anything with parameters. Subclass it, and define `__call__`."""
 
@@ -99,7 +103,7 @@ class Neuron(Module):
             self.activation = "relu" if on else "linear"
 
     def __call__(self, x: Any) -> Value:
-        return self.activate(self.weighted_input(flatten(x)))
+        return self.activate(self.weighted_input(x if type(x) is _Flat else flatten(x)))
 
     def weighted_input(self, xs: list[Any]) -> Value:
         """z = w·x + b, for a flat list of floats and Values."""
@@ -131,8 +135,8 @@ class Layer(Module):
         ]
 
     def __call__(self, x: Any) -> Any:
-        xs = flatten(x)
-        out = [n.activate(n.weighted_input(xs)) for n in self.neurons]
+        xs = _Flat(flatten(x))
+        out = [n(xs) for n in self.neurons]
         return out[0] if len(out) == 1 else out
 
     def parameters(self) -> list[Value]:

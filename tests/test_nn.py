@@ -115,3 +115,13 @@ def test_parameters_carry_names_that_give_their_place():
     for k, layer in enumerate(model.layers):
         for j, neuron in enumerate(layer.neurons):
             assert {notation.place(p.label) for p in neuron.parameters()} == {(k, j)}
+
+
+def test_a_layer_calls_a_neuron_of_the_users_own():
+    class Doubled(Neuron):
+        def __call__(self, x):
+            return 2 * super().__call__(x)
+
+    model = MLP.from_weights([[[3]]])
+    model.layers[0].neurons[0].__class__ = Doubled
+    assert model.predict([1]) == [6]

@@ -31,7 +31,7 @@ def read_image(text: str) -> list[float]:
     text, meanings = _plain(text), {".": 0.0, "·": 0.0, "#": 1.0}
     if any(c.isdigit() for c in text):  # then a dot is a decimal point, as NumPy prints it
         text, meanings = (
-            re.sub(r"\b([01])\.0*(e[+-]0+)?(?![\d.])", r"\1", text),
+            re.sub(r"(?i)\b([01])\.0*(e[+-]0+)?(?![\d.])", r"\1", text),
             {"0": 0.0, "1": 1.0},
         )
     tokens = _tokens(text)

@@ -7,9 +7,7 @@ only. So nothing that the program depends on can be frozen into it unseen.
 import math
 import operator
 import random
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,13 +19,12 @@ from ..engine import Value
 from ..ops import Op, number
 from ..shapes import flatten, nest_like
 from .program import COMPARISONS, Program, TraceError, Unknown, comparison, refuse
+from .sealing import USUAL, run_with
 
 MOST_NODES, MOST_OPERANDS = 500_000, 20_000_000
 
 _TESTS = dict(zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne), strict=True))
-_tracing = threading.RLock()
-_node, _init, _propagate = engine._node, Value.__init__, Value._propagate
-_data, _grad = vars(Value)["data"], vars(Value)["grad"]
+_node, _init, _propagate = USUAL["_node"], USUAL["__init__"], USUAL["_propagate"]
 
 
 @dataclass
@@ -101,8 +98,7 @@ class _Tracer:
         self.nodes = self.operands = 0
 
     def run(self, fn: Callable[..., Value]) -> float:
-        with _tracing, _replaced(self.replacements()):
-            result = fn(*self.row)
+        result = run_with(self.replacements(), lambda: fn(*self.row))
         self.program.results = (self.ref(result),)
         self.refs.clear()  # frees the graph now, not at the next collection
         return result.data
@@ -133,7 +129,8 @@ class _Tracer:
                 f"jit compiles at most {MOST_NODES:,} operations, with {MOST_OPERANDS:,} operands, "
                 "for one row: pass the data as rows, and use md.dot for weighted sums"
             )
-        node, known = _node(op, inputs, args), self.refs
+        node: Value = _node(op, inputs, args)
+        known = self.refs
         refs: Any = tuple(map(known.get, inputs))
         if None in refs:
             refs = tuple(map(self.ref, inputs))
@@ -182,42 +179,16 @@ class _Tracer:
         def grad(value: Value) -> Any:
             if not engine._walking._is_owned():  # type: ignore[attr-defined]  # not md.grad itself
                 refuse("a read of .grad")
-            return _grad.__get__(value)
+            return USUAL["grad"].__get__(value)
 
         tests = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
         return {f"__{k}__": comparison(test, self.compare) for k, test in tests.items()} | {
             "__init__": init,
             "__bool__": lambda v: refuse("a Python branch on a Value"),
-            "data": lambda v, *new: refuse(f"{'a write to' if new else 'a read of'} .data"),
+            "data": lambda v: refuse("a read of .data"),
+            "data=": lambda v, data: refuse("a write to .data"),
             "detach": lambda v: self.leaf(v._data, self.program.emit("detach", (self.ref(v),))),
             "grad": grad,
             "_propagate": propagate,
             "_node": self.node,
         }
-
-
-@contextmanager
-def _replaced(replacements: dict[str, Callable[..., Any]]) -> Iterator[None]:
-    """Swap parts of the engine for the length of a trace. Other threads see no change."""
-    me = threading.get_ident()
-
-    def either(ours: Any, usual: Any) -> Callable[..., Any]:
-        return lambda *a, **k: (ours if threading.get_ident() == me else usual)(*a, **k)
-
-    owners: dict[str, Any] = {name: engine if name == "_node" else Value for name in replacements}
-    usual = {name: getattr(owner, name) for name, owner in owners.items()}
-    if usual["_node"] is not _node:
-        raise TraceError("jit cannot compile a function that itself calls compiled code")
-    try:
-        for name, ours in replacements.items():
-            if name == "data":
-                new: Any = property(either(ours, _data.fget), either(ours, _data.fset))
-            elif name == "grad":
-                new = property(either(ours, _grad.__get__), _grad.__set__)
-            else:
-                new = either(ours, usual[name])
-            setattr(owners[name], name, new)
-        yield
-    finally:
-        for name, owner in owners.items():
-            setattr(owner, name, usual[name])

@@ -107,7 +107,9 @@ def test_row_counts_around_the_vector_and_the_block(target):
     rng = np.random.default_rng(0)
     for rows in [*range(1, 10), 15, 16, 17, 31, 32, 33, 63, 64, 65]:
         X, Y = rng.normal(size=(rows, 9)), rng.normal(size=(rows, 3))
-        same_training(lambda: md.MLP(9, [16, 11, 3], init="xavier", seed=0), X, Y, OPTIMIZERS[0], epochs=1)
+        same_training(
+            lambda: md.MLP(9, [16, 11, 3], init="xavier", seed=0), X, Y, OPTIMIZERS[0], epochs=1
+        )
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -12,7 +12,7 @@ from support import agrees
 
 import micrograd_digits as md
 from micrograd_digits import Value, losses
-from micrograd_digits.jit import gradient, native, trace
+from micrograd_digits.jit import gradient, native, sealing, trace
 from micrograd_digits.jit.stages import stages
 
 outside, private = Value(2.0), random.Random(0)
@@ -188,3 +188,20 @@ def test_the_stages_print_and_show_the_matrix_and_the_loop():
     assert "define void @rows" in ir
     _, plan, _ = stages(lambda w: sum(md.sin(w * k) for k in range(2, 4000)), 1)
     assert len(plan.splitlines()) < 4000
+
+
+def test_ctrl_c_while_the_engine_is_being_restored_leaves_it_working(monkeypatch):
+    install = sealing._install
+
+    def interrupted(parts):
+        if parts is sealing.USUAL:
+            raise KeyboardInterrupt
+        install(parts)
+
+    monkeypatch.setattr(sealing, "_install", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        md.value_and_grad(md.sin, jit=True)(1)
+    try:
+        assert max(Value(1) * 2, Value(1)).data == 2
+    finally:
+        install(sealing.USUAL)
