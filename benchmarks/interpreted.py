@@ -82,7 +82,7 @@ def beside_micrograd() -> None:
 
 
 def fit_beside_a_loop() -> None:
-    header("`fit`, 10 epochs", "time", "against a loop, row by row", "one graph per batch")
+    header("`fit`", "per epoch", "against a loop, row by row", "one graph per batch")
     for sizes, rows in [([3, 1], 4), ([12, 3, 2], 64), ([64, 32, 10], 32)]:
         X = [[random.random() for _ in range(sizes[0])] for _ in range(rows)]
         Y = [[random.random() for _ in range(sizes[-1])] for _ in range(rows)]
@@ -92,7 +92,7 @@ def fit_beside_a_loop() -> None:
         assert all(math.isclose(end, ends[0]) for end in ends)
         best = race(dict(ways))
         ratios = (f"{best['fit'] / best[other]:.2f}×" for other in ("by_row", "by_batch"))
-        row(f"{'-'.join(map(str, sizes))}, {rows} rows", duration(best["fit"]), *ratios)
+        row(f"{'-'.join(map(str, sizes))}, {rows} rows", duration(best["fit"] / epochs), *ratios)
 
 
 def train(way: Any, sizes: list[int], X: Any, Y: Any, epochs: int) -> float:

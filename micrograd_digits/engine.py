@@ -118,9 +118,9 @@ class Value(Operand):
                     x.grad += g * slope
         if Singular.made != singularities:
             reached = [x.grad for x in wanted if type(x.grad) is Singular]
-            for node in inner:
-                if type(node.grad) is Singular:
-                    node.grad = math.inf
+            for x in (x for node in inner for x in node.inputs if type(x) is not float):
+                if type(x.grad) is Singular:
+                    x.grad = math.inf
             if reached:
                 raise reached[0].error
 

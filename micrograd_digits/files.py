@@ -1,8 +1,6 @@
 """Writing a file so that a failure loses nothing."""
 
 import os
-import secrets
-import shutil
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
@@ -25,14 +23,14 @@ def check_writable(path: FilePath) -> Path:
 def write_atomically(path: FilePath, content: bytes) -> None:
     """Afterwards the file holds all of `content`, or else what it held before."""
     target = check_writable(path)
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, draft)
+            draft.chmod(target.stat().st_mode)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

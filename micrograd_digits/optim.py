@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .engine import Value
-from .ops import number, sqrt
+from .ops import number
 
 Update = Callable[..., tuple[Any, ...]]
 
@@ -136,7 +136,7 @@ class Adam(Optimizer):
         def update(p: Any, g: Any, m: Any, v: Any) -> tuple[Any, ...]:
             m = beta1 * m + (1 - beta1) * g
             v = beta2 * v + (1 - beta2) * g * g
-            return p - rate * m / (sqrt(v * correction) + eps), m, v
+            return p - rate * m / ((v * correction) ** 0.5 + eps), m, v
 
         return update
 

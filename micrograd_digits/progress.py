@@ -7,14 +7,17 @@ from contextlib import ExitStack, contextmanager
 
 PATIENCE, REFRESH = 1.0, 0.1  # seconds
 
+Draw = Callable[[int, str], None]
+
 
 @contextmanager
 def progress_bar(
     total: int, describe: Callable[[], str], show: bool | None
 ) -> Iterator[Callable[[int], None]]:
     """Yield `advance(amount)`. With `show=None`, the bar is for a terminal or a notebook."""
-    watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    if not (watched if show is None else show):
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    notebook = hasattr(shell, "kernel")
+    if not (notebook or (sys.stderr and sys.stderr.isatty()) if show is None else show):
         yield lambda amount: None
         return
     done, due, draw = 0, time.monotonic() + (0 if show else PATIENCE), None
@@ -23,26 +26,29 @@ def progress_bar(
         nonlocal done, due, draw
         done += amount
         if (now := time.monotonic()) >= due:
-            due, draw = now + REFRESH, draw or _open(total, stack)
+            draw = draw or (_in_notebook if notebook else _in_terminal)(total, stack)
             draw(done, describe())
+            due = now + REFRESH
 
     with ExitStack() as stack:
         yield advance
 
 
-def _open(total: int, stack: ExitStack) -> Callable[[int, str], None]:
+def _in_terminal(total: int, stack: ExitStack) -> Draw:
     from rich.console import Console
     from rich.progress import Progress
 
+    # What a callback prints goes above the bar, unless it is bound for a file.
+    shared = sys.stdout.isatty()
     console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, auto_refresh=False, redirect_stdout=_shared())
-    if console.is_jupyter:  # rich's live display needs ipywidgets; a plain line needs nothing
-        stack.callback(print, "\r" + " " * 72, end="\r")
-        return lambda done, text: print(f"\r{done / total:4.0%} {text:<66}", end="", flush=True)
+    bar = Progress(console=console, transient=True, auto_refresh=False, redirect_stdout=shared)
     task = stack.enter_context(bar).add_task("", total=total)
     return lambda done, text: bar.update(task, completed=done, description=text, refresh=True)
 
 
-def _shared() -> bool:
-    """Whether what a callback prints would land on the bar, and so must go above it."""
-    return sys.stdout.isatty()
+def _in_notebook(total: int, stack: ExitStack) -> Draw:
+    """rich's live display would need ipywidgets here."""
+    cell = sys.modules["IPython"].display.display({"text/html": ""}, raw=True, display_id=True)
+    stack.callback(cell.update, {"text/html": ""}, raw=True)
+    html = '<progress value="{}" max="{}"></progress> {}'
+    return lambda done, text: cell.update({"text/html": html.format(done, total, text)}, raw=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .dataset import Dataset, blame
-from .engine import Value
+from .engine import Value, walk
 from .evaluation import as_result
 from .losses import Loss
 from .optim import Optimizer
@@ -39,8 +39,10 @@ class Trainer:
         n = len(self.data)
         for _ in range(epochs):
             order = sorted(range(n), key=self.keys(1).__getitem__) if self.shuffled else range(n)
-            batches = (order[k : k + self.batch_size] for k in range(0, n, self.batch_size))
-            self.costs.append(sum(map(self.step, batches)) / self.divisor)
+            total = 0.0
+            for start in range(0, n, self.batch_size):
+                total += self.step(order[start : start + self.batch_size])
+            self.costs.append(total / self.divisor)
 
     def keys(self, epochs: int) -> memoryview:
         """A random key for each row of each epoch. An epoch takes its rows in order of key."""
@@ -74,7 +76,8 @@ class Trainer:
             loss = self.row_loss(self.data.X[i], self.data.Y[i])
             if not math.isfinite(value := loss.data):
                 raise FloatingPointError(f"the loss is {value}")
-            loss.backward()
+            # As backward(), but only the slopes of the parameters being trained need be finite.
+            loss._propagate(walk(loss)[0], self.optimizer.params, False)
         except Exception as error:
             huge = isinstance(error, (FloatingPointError, OverflowError))
             advice = LOWER_THE_RATE if huge and self.optimizer.steps else ""

@@ -116,10 +116,12 @@ def _check_targets(trainer: Trainer) -> None:
     if trainer.loss not in losses.CLASSIFYING:
         return
     outputs = [0.5] * len(flatten(trainer.model(trainer.data.X[0])))
-    seen = set()
+    seen: set[Any] = set()
     for i, target in enumerate(trainer.data.Y):
         if (key := target if isinstance(target, (int, float)) else tuple(flatten(target))) in seen:
             continue
+        if len(seen) == 1000:  # soft targets may all differ; the first epoch checks the rest
+            return
         seen.add(key)
         try:
             trainer.loss(outputs, target)

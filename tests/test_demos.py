@@ -52,3 +52,20 @@ def test_the_tour_runs_and_shows_its_pictures(tmp_path):
     assert {"image/svg+xml", "text/html", "image/png"} <= kinds
     assert "hidden-derivative-missing" in str(outputs)
     assert "64 of 64" in str(outputs)
+
+
+def test_a_notebook_shows_a_progress_bar_and_then_clears_it(tmp_path):
+    code = (
+        "import micrograd_digits as md; m = md.MLP(1, [1]);"
+        "md.fit(m, [1], [1], optimizer=md.SGD(m.parameters(), 0.1), progress=True);"
+    )
+    notebook, seen = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), []
+
+    class Watcher(nbclient.NotebookClient):
+        def process_message(self, message, *args):
+            seen.append(str(message["content"].get("data")))
+            return super().process_message(message, *args)
+
+    Watcher(notebook).execute(cwd=tmp_path)
+    assert any('<progress value="1" max="50">' in text for text in seen)
+    assert [output.data for output in notebook.cells[0].outputs] == [{"text/html": ""}]

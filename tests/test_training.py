@@ -199,3 +199,14 @@ def test_progress_shows_only_when_asked_or_watched(jit, capsys, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     costs = train(network(), epochs=3, jit=jit, progress=True).costs
     assert f"cost {costs[0]:.4g}" in capsys.readouterr().err
+
+
+@both_paths
+def test_an_infinite_slope_matters_only_in_a_parameter_being_trained(jit):
+    w, frozen = Value(1), Value(0)
+    options = {"epochs": 1, "jit": jit}
+    md.fit(lambda x: w + frozen.sqrt(), [0], [0], optimizer=md.SGD([w], 0.5), **options)
+    assert w.data == 0.5
+    with pytest.raises(ZeroDivisionError, match=r"row 0: sqrt\(0.0\) has no finite slope"):
+        md.fit(lambda x: w + frozen.sqrt(), [0], [0], optimizer=md.SGD([w, frozen], 1), **options)
+    assert (w.data, frozen.data, frozen.grad) == (0.5, 0, 0)

@@ -131,7 +131,7 @@ def _evaluate(f: Function, program: Program, values: dict[int, Any], lanes: int)
         if name == "const":
             values[i] = f.constant(program.constants[i], lanes=lanes)
         elif i not in values and name != "input" and all(ref in values for ref in refs):
-            values[i] = operation(name, [values[ref] for ref in refs])
+            values[i] = operation(name, [values[r] for r in refs], program.constants.get(refs[-1]))
     return values
 
 

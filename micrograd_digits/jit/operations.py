@@ -99,7 +99,9 @@ def softplus(x: Reg) -> Reg:
 
 
 def power(x: Reg, exponent: Reg, known: float | None) -> Reg:
-    """x ** exponent. A small whole exponent that is `known` while compiling needs no libm."""
+    """x ** exponent. A common exponent that is `known` while compiling needs no libm."""
+    if known == 0.5:
+        return x.call("sqrt")
     if known not in (2, 3, 4):
         return x.call("pow", exponent)
     square = x * x
