@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from timing import duration, header, race, row
 
 import micrograd_digits as md
@@ -24,6 +25,10 @@ def chain(x: Any, steps: int) -> Any:
 def second_order(steps: int) -> object:
     x = md.Value(0.5)
     return md.grad(md.grad(chain(x, steps), [x], create_graph=True)[0], [x])
+
+
+def softmax_regression(W: Any, x: Any, label: Any) -> Any:
+    return md.losses.cross_entropy([md.dot(w, x) for w in W], label)
 
 
 def calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
@@ -44,6 +49,13 @@ def calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
         "`Adam.step`, 64-32-10": md.Adam(model.parameters()).step,
         "`value_and_grad`, 3,000 nodes": partial(simulation, 0.5),
         "`grad` at second order, 3,000 nodes": partial(second_order, 1000 * scale),
+        "`gradcheck`, 3,000 nodes": partial(md.gradcheck, partial(chain, steps=1000 * scale), 0.5),
+        "`value_and_grad` with `jit`, 64-10 on 1,800 rows": partial(
+            md.value_and_grad(softmax_regression, jit=True),
+            np.zeros((10, 64)),
+            np.random.default_rng(0).random((1800 * scale, 64)),
+            np.arange(1800 * scale) % 10,
+        ),
         "`fit`, one epoch of 12-3-2 on 640 rows": fit,
         "the same with `jit`, from lists": partial(fit, jit=True),
     }

@@ -12,10 +12,11 @@ class Dataset:
     """Examples `X` and targets `Y`: as many of one as of the other, and at least one.
 
     On each side the rows are of one size, and finite. A row keeps its shape and its whole numbers.
+    With `copy`, later changes to an array do not reach it, as those to a list never do.
     """
 
-    def __init__(self, X: Any, Y: Any) -> None:
-        self.X, self.Y = _rows("X", X), _rows("Y", Y)
+    def __init__(self, X: Any, Y: Any, copy: bool = False) -> None:
+        self.X, self.Y = _rows("X", X, copy), _rows("Y", Y, copy)
         if len(self.X) != len(self.Y):
             raise ValueError(f"X has {len(self.X)} rows, but Y has {len(self.Y)}")
         if not len(self.X):
@@ -28,14 +29,14 @@ class Dataset:
         return self.X[i], self.Y[i]
 
 
-def _rows(name: str, given: Any) -> Any:
+def _rows(name: str, given: Any, copy: bool) -> Any:
     """A list of rows, or an array with two dimensions or more."""
     if is_array(given):
         import numpy as np
 
         given = np.asarray(given)
         if given.dtype.kind in "biuf" and np.isfinite(given).all():
-            wide = given.astype(float if given.dtype.kind == "f" else int)
+            wide = given.astype(float if given.dtype.kind == "f" else int, copy=copy)
             return wide if wide.ndim > 1 else wide.tolist()
     if not is_nested(given):
         raise TypeError(f"{name} must be a list or an array of rows, got {given!r:.60}")

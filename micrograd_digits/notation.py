@@ -3,7 +3,7 @@
 import re
 
 _DIGITS, _ABOVE, _BELOW = "0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
-_RAISE, _LOWER = str.maketrans(_DIGITS, _ABOVE), str.maketrans(_DIGITS, _BELOW)
+_RAISE, LOWER = str.maketrans(_DIGITS, _ABOVE), str.maketrans(_DIGITS, _BELOW)
 _LEVEL = str.maketrans(_ABOVE + _BELOW, _DIGITS * 2)
 _PARAMETER = re.compile(f"([wb])([{_ABOVE}]+)([{_BELOW}]+(?:,[{_BELOW}]+)?)")
 
@@ -17,7 +17,7 @@ def name(symbol: str, layer: int, unit: int, source: int | None = None) -> str:
     below = str(unit + 1)
     if source is not None:
         below += f"{',' if max(unit, source) >= 9 else ''}{source + 1}"
-    return symbol + str(layer + 2).translate(_RAISE) + below.translate(_LOWER)
+    return symbol + str(layer + 2).translate(_RAISE) + below.translate(LOWER)
 
 
 def place(label: str) -> tuple[int, int] | None:

@@ -13,6 +13,8 @@ def flatten(nested: Any) -> list[Any]:
     if type(nested) is not list and type(nested) is not tuple:
         if isinstance(nested, Operand):
             return [nested]
+        if type(nested).__name__ == "ndarray" and nested.dtype == float:
+            return list(nested.ravel().tolist())
         if hasattr(nested, "tolist"):
             return flatten(nested.tolist())
         if not is_nested(nested):

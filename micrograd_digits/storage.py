@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .anatomy import irregularity
 from .files import FilePath, write_atomically
 from .nn import MLP, Layer, Neuron
 from .shapes import flatten
@@ -20,9 +21,8 @@ def save(model: MLP, path: FilePath) -> None:
             f"save(model, path) takes an MLP, got {type(model).__name__}; for another Module, "
             "keep [p.data for p in model.parameters()], or pickle it"
         )
-    parameters = model.parameters()
-    if len(set(parameters)) != len(parameters):
-        raise ValueError("cannot save a model whose neurons share a parameter: pickle it instead")
+    if reason := irregularity(model):
+        raise ValueError(f"cannot save this model, as {reason}: pickle it instead")
     try:
         layers = [_describe(k, layer) for k, layer in enumerate(model.layers)]
         _build(layers)
@@ -53,14 +53,9 @@ def load(path: FilePath) -> MLP:
 
 
 def _describe(k: int, layer: Layer) -> dict[str, Any]:
-    if type(layer) is not Layer or any(type(n) is not Neuron for n in layer.neurons):
-        raise ValueError(f"layers[{k}] is made of your own classes; pickle it instead")
     first = layer.neurons[0]
-    for n in layer.neurons:
-        if not isinstance(n.activation, str):
-            raise ValueError(f"layers[{k}] has a custom activation; keep model.weights() instead")
-        if n.activation != first.activation or (n.b is None) != (first.b is None):
-            raise ValueError(f"the neurons of layers[{k}] differ in activation or in bias")
+    if not isinstance(first.activation, str):
+        raise ValueError(f"layers[{k}] has a custom activation; keep model.weights() instead")
     biases = [n.b.data for n in layer.neurons if n.b is not None]
     weights = [[w.data for w in n.w] for n in layer.neurons]
     return {"activation": first.activation, "weights": weights, "biases": biases or None}

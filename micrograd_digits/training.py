@@ -62,7 +62,7 @@ def fit(
         raise TypeError("pass an optimizer such as md.SGD(model.parameters(), lr=0.1)")
     if not callable(loss):
         raise TypeError(f"loss is a function, such as md.losses.cross_entropy; got {loss!r}")
-    data, epochs = Dataset(X, Y), count("epochs", epochs, least=0)
+    data, epochs = Dataset(X, Y, copy=True), count("epochs", epochs, least=0)
     size = len(data) if batch_size is None else min(count("batch_size", batch_size), len(data))
     trainer = Trainer(model, data, loss, optimizer, mean, size, generator(seed))
     parameters = model.parameters() if hasattr(model, "parameters") else []

@@ -117,7 +117,7 @@ def test_parameters_carry_names_that_give_their_place():
             assert {notation.place(p.label) for p in neuron.parameters()} == {(k, j)}
 
 
-def test_a_layer_calls_a_neuron_of_the_users_own():
+def test_a_neuron_of_the_users_own_is_called_and_never_taken_for_a_plain_one(tmp_path):
     class Doubled(Neuron):
         def __call__(self, x):
             return 2 * super().__call__(x)
@@ -125,3 +125,6 @@ def test_a_layer_calls_a_neuron_of_the_users_own():
     model = MLP.from_weights([[[3]]])
     model.layers[0].neurons[0].__class__ = Doubled
     assert model.predict([1]) == [6]
+    for use in (lambda: md.compare(model, [[1]], [0]), lambda: md.save(model, tmp_path / "m.json")):
+        with pytest.raises(ValueError, match="forward pass of its own"):
+            use()

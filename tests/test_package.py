@@ -11,7 +11,7 @@ PACKAGE = ROOT / "micrograd_digits"
 LAYERS = [
     {"ops", "shapes", "notation", "files", "extras"},
     {"engine", "custom"},
-    {"nn", "losses", "optim", "dataset"},
+    {"nn", "anatomy", "losses", "optim", "dataset"},
     {"trainer", "evaluation", "progress"},
     {"jit"},
     {"training", "functional", "storage", "examples"},

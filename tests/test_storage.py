@@ -65,9 +65,9 @@ def test_a_cut_off_file_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda ns: setattr(ns[0], "activation", abs), "custom activation"),
+        (lambda ns: [setattr(n, "activation", abs) for n in ns], "custom activation"),
         (lambda ns: setattr(ns[0], "activation", "tanh"), "differ in activation"),
-        (lambda ns: setattr(ns[0], "w", ns[1].w), "share a parameter"),
+        (lambda ns: setattr(ns[0], "w", ns[1].w), "shared weights"),
         (lambda ns: setattr(ns[0].b, "data", float("inf")), "infinite"),
     ],
 )

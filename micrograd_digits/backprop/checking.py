@@ -121,9 +121,8 @@ def _read_gradient(gradient: Any, point: Any) -> list[float] | None:
     if len(given) != needs:
         raise ValueError(f"the gradient has {len(given)} entries, but the point has {needs}")
     has, wanted = (getattr(x, "shape", ()) for x in (gradient, point))
-    if (
-        len(has) == len(wanted) > 1 and has != wanted and 1 not in has
-    ):  # read row by row, it misleads
+    # A transpose has the right size, but read row by row it would mislead.
+    if len(has) == len(wanted) > 1 and has != wanted and 1 not in has:
         raise ValueError(f"the gradient is {shape(has)}, but the point is {shape(wanted)}")
     return given
 

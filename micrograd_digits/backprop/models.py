@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from .. import losses, nn
+from ..anatomy import irregularity
 from ..dataset import Dataset
 from ..engine import Value, grad
 from ..evaluation import as_result
@@ -39,25 +40,17 @@ def deltas(
 
 
 def read_layers(model: nn.MLP) -> list[Layer]:
-    if not isinstance(model, nn.MLP) or type(model).__call__ is not nn.MLP.__call__:
+    if not isinstance(model, nn.MLP):
         raise TypeError(
             f"the δ formulas describe a plain MLP, got {type(model).__name__}: build one with "
             "MLP.from_weights, or use gradcheck, which takes any function"
         )
-    parameters = model.parameters()
-    if len(set(parameters)) < len(parameters):
-        raise ValueError("the δ formulas do not cover shared weights: use gradcheck")
+    if reason := irregularity(model):
+        raise ValueError(f"the δ formulas do not cover this model, as {reason}: use gradcheck")
     layers = []
-    for k, (layer, W) in enumerate(zip(model.layers, model.weights(), strict=True)):
-        first = layer.neurons[0]
-        for n in layer.neurons:
-            if n.activation != first.activation or (n.b is None) != (first.b is None):
-                raise ValueError(
-                    f"the units of model.layers[{k}] differ in their activation or in having a "
-                    "bias, which the δ formulas do not cover: use gradcheck"
-                )
+    for layer, W in zip(model.layers, model.weights(), strict=True):
         b = [n.b.data for n in layer.neurons if n.b is not None]
-        layers.append(Layer(W, b, _read_activation(first)))
+        layers.append(Layer(W, b, _read_activation(layer.neurons[0])))
     return layers
 
 

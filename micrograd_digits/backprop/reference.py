@@ -3,13 +3,12 @@
 import math
 from itertools import chain
 from operator import add
-from typing import Any
 
 from .. import losses
+from ..anatomy import record
 from ..dataset import Dataset, blame
-from ..engine import Value, grad
+from ..engine import grad
 from ..nn import MLP
-from ..shapes import flatten
 from .models import row_loss
 from .problem import COST, Numbers
 
@@ -44,14 +43,3 @@ def autodiff(model: MLP, data: Dataset, loss: losses.Loss, mean: bool) -> Number
     rows, totals = len(data) if mean else 1, iter(total)
     gradients = {key: [next(totals) / rows for _ in group] for key, group in parameters.items()}
     return found | gradients | {COST: [cost / rows]}
-
-
-def record(model: MLP, x: Any) -> tuple[list[list[Value]], list[list[Value]]]:
-    """The forward pass on one example, with every unit's z and a kept, by layer."""
-    zs, activations, a = [], [], flatten(x)
-    for layer in model.layers:
-        z = [n.weighted_input(a) for n in layer.neurons]
-        a = flatten([n.activate(zj) for n, zj in zip(layer.neurons, z, strict=True)])
-        zs.append(z)
-        activations.append(a)
-    return zs, activations

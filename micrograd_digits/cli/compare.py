@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from .. import examples, notation
+from ..anatomy import record
 from ..backprop import compare, deltas
-from ..backprop.reference import record
 from ..backprop.tables import Table
 from ..engine import grad
 from ..losses import half_squared_error

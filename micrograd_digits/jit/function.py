@@ -35,7 +35,8 @@ class CompiledFunction:
                 self.machines[shapes] = self.build(call)
             machine = self.machines[shapes]
             if call.data:
-                machine.use(table(call.data), len(call.data), mean=False)
+                rows = table(call.data, reuse=machine.arrays.get("data"))
+                machine.use(rows, len(rows), mean=False)
                 machine.set(order=np.arange(len(call.data)))
             machine.columns[0][machine.places] = call.point
             machine.read_captured()

@@ -41,14 +41,16 @@ def trace_update(rule: Callable[..., Any], columns: int, settings: Sequence[str]
     return program
 
 
-def table(data: Dataset) -> Array:
+def table(data: Dataset, reuse: Array | None = None) -> Array:
     """Each row's example and then its target, with spare room after the last for a whole vector."""
     sides = [
         np.asarray(side if is_array(side) or not is_nested(side[0]) else list(map(flatten, side)))
         for side in (data.X, data.Y)
     ]
     n, width = len(data), sum(side[0].size for side in sides)
-    rows = _aligned(n * width + 8)[: n * width].reshape(n, width)
+    rows = reuse  # fresh memory is slower to fill than the rows are to compute
+    if rows is None or rows.shape != (n, width):
+        rows = _aligned(n * width + 8)[: n * width].reshape(n, width)
     np.concatenate([side.reshape(n, side[0].size) for side in sides], axis=1, out=rows)
     return rows
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from .. import notation
+from ..anatomy import record
 from ..engine import Value, grad
 from ..losses import Loss, half_squared_error
 from ..nn import MLP
@@ -180,20 +181,17 @@ def _fill_in(columns: list[list[Unit]], model: MLP, x: Any, target: Any, loss: L
                 unit.numbers["b"] = biases[unit.index]
         return
     inputs = [v.data if isinstance(v, Value) else number(v) for v in flatten(x)]
-    zs: list[list[Value]] = []
-    outputs: list[Any] = inputs
-    for unit in columns[0]:
-        unit.numbers["x"] = inputs[unit.index] if unit.index < len(inputs) else 0.0
-    for layer, column in zip(model.layers, columns[1:], strict=True):
-        z = [neuron.weighted_input(outputs) for neuron in layer.neurons]
-        outputs = [neuron.activate(z[j]) for j, neuron in enumerate(layer.neurons)]
-        zs.append([z[unit.index] for unit in column])
-        for unit in column:
-            unit.numbers["a"] = outputs[unit.index].data
+    zs, activations = record(model, inputs)
+    outputs = activations[-1]
     if repr([a.data for a in outputs]) != repr(model.predict(inputs)):
         raise ValueError("this model does more than run its layers in turn: use draw_dot")
+    for unit in columns[0]:
+        unit.numbers["x"] = inputs[unit.index]
+    units = [unit for column in columns[1:] for unit in column]
+    for unit in units:
+        unit.numbers["a"] = activations[unit.layer - 1][unit.index].data
     if target is not None:
         cost = loss(outputs[0] if len(outputs) == 1 else outputs, target)
-        units = [unit for column in columns[1:] for unit in column]
-        for unit, delta in zip(units, grad(cost, flatten(zs)), strict=True):
+        shown = [zs[unit.layer - 1][unit.index] for unit in units]
+        for unit, delta in zip(units, grad(cost, shown), strict=True):
             unit.numbers["δ"] = delta

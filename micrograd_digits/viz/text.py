@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..nn import count
+from ..notation import LOWER
 from ..ops import Singular
 
 LONGEST_LABEL = 200
-_LOWER = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def check_precision(precision: int) -> int:
@@ -46,7 +46,7 @@ def amount(n: int, noun: str) -> str:
 
 def indexed(symbol: str, k: int) -> str:
     """x₁ for ("x", 0)."""
-    return symbol + str(k + 1).translate(_LOWER)
+    return symbol + str(k + 1).translate(LOWER)
 
 
 def ordinal(k: int) -> str:

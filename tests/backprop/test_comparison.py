@@ -127,9 +127,9 @@ def test_models_that_the_formulas_do_not_describe_are_refused():
     mixed.layers[0].neurons[0].activation = "tanh"
     diverged.parameters()[0].data = float("nan")
     for model, cause in [
-        (Skipping(2, [1]), "plain MLP"),
+        (Skipping(2, [1]), "__call__ of its own"),
         (shared, "shared weights"),
-        (mixed, "differ in their activation"),
+        (mixed, "differ in activation"),
         (diverged, "not finite"),
     ]:
         with pytest.raises((TypeError, ValueError), match=cause):
