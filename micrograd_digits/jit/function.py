@@ -20,7 +20,7 @@ def trace_call(call: Interpreter) -> Trace:
     def fn(*row: Any) -> Value:
         return as_result(call.fn(nest_like(call.numbers, leaves), *row))
 
-    return trace(fn, leaves, call.data[0] if call.data else (), expected=call.row(0)[0])
+    return trace(fn, leaves, call.data[0] if call.data else (), lambda: call.row(0)[0])
 
 
 class CompiledFunction:

@@ -10,7 +10,7 @@ from typing import Any
 from .. import ops
 from ..ops import Singular
 from .dense import Matrix, Product
-from .program import COMPARISONS, Program
+from .program import COMPARISONS, Program, TooLarge
 
 MOST_TERMS = 1_000_000  # of the weighted sums that are no matrix product
 
@@ -51,7 +51,7 @@ def _forward(traced: Program, products: dict[int, Product], program: Program) ->
                     outputs[key] = _multiply(program, "matmul", matrix, renamed(product.inputs))
                 ref = program.emit("+", (outputs[key][product.row], ref))
             elif (terms := terms + n) > MOST_TERMS:
-                raise ValueError(f"jit unrolls at most {MOST_TERMS:,} terms of md.dot for one row")
+                raise TooLarge(f"jit unrolls at most {MOST_TERMS:,} terms of md.dot for one row")
             else:
                 for pair in zip(renamed(args[:n]), renamed(args[n : 2 * n]), strict=True):
                     ref = program.emit("dot", (*pair, ref))

@@ -1,5 +1,6 @@
 """The compiler's form of a computation: a list of instructions, and symbols that write to it."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -18,12 +19,21 @@ class TraceError(TypeError):
     """The function does something that compiled code could not repeat faithfully."""
 
 
+class TooLarge(TraceError, ValueError):
+    """The function is past a stated limit."""
+
+
+# `.error` is the last one that this thread's trace raised, which the function may have caught.
+raised = threading.local()
+
+
 def refuse(what: str) -> NoReturn:
-    raise TraceError(
+    raised.error = TraceError(
         f"jit cannot compile {what}, because the number changes from row to row and step to step. "
         "Use md.where(condition, a, b) for a branch, md.maximum(a, b) for max, md.exp and the "
         "like for the math module, and v.detach() for v.data; or pass jit=False"
     )
+    raise raised.error
 
 
 class Program:
@@ -141,10 +151,10 @@ class Unknown(Operand):
     def __and__(self, other: Any) -> Any:
         if not isinstance(self._logic(other), Unknown):
             return self if other else False
-        return self + other == 2
+        return 1 * self + other == 2
 
     def __or__(self, other: Any) -> Any:
-        return self + self._logic(other) != 0
+        return 1 * self + self._logic(other) != 0
 
     __rand__, __ror__ = __and__, __or__
 
@@ -154,8 +164,10 @@ class Unknown(Operand):
     def __float__(self) -> NoReturn:
         refuse("the conversion of a traced number to a float")
 
-    def __index__(self) -> NoReturn:
-        refuse("the use of a traced number as an index")
+    def __index__(self, *others: Any) -> NoReturn:
+        refuse("the use of a traced number as an index, or in int, round, % or //")
+
+    __round__ = __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __index__
 
     def __hash__(self) -> NoReturn:
         refuse("the use of a traced number as a key")

@@ -16,9 +16,9 @@ import numpy as np
 from .. import engine
 from ..custom import Primitive
 from ..engine import Value
-from ..ops import Op, number
-from ..shapes import flatten, nest_like
-from .program import COMPARISONS, Program, TraceError, Unknown, comparison, refuse
+from ..ops import Op, add, number
+from ..shapes import flatten, nest_like, shape_of
+from .program import COMPARISONS, Program, TooLarge, TraceError, Unknown, comparison, raised, refuse
 from .sealing import USUAL, run_with
 
 MOST_NODES, MOST_OPERANDS = 500_000, 20_000_000
@@ -40,12 +40,20 @@ class Trace:
 
 
 def trace(
-    fn: Callable[..., Value], params: Sequence[Value], row: tuple[Any, ...], expected: float
+    fn: Callable[..., Value],
+    params: Sequence[Value],
+    row: tuple[Any, ...],
+    interpret: Callable[[], float],
 ) -> Trace:
-    """Trace `fn(*row)`, which gave `expected` in the interpreter."""
+    """Trace `fn(*row)`, for which `interpret` gives the interpreter's value, or its error."""
     dice = _dice()
     first, second = _Tracer(params, row), _Tracer(params, row)
-    value, _ = first.run(fn), second.run(fn)
+    try:
+        value, _ = first.run(fn), second.run(fn)
+    except Exception as error:
+        if not isinstance(error, TraceError):
+            interpret()
+        raise
     if (first.trace.key(), first.trace.captured, dice) != (
         second.trace.key(),
         second.trace.captured,
@@ -55,6 +63,7 @@ def trace(
             "jit cannot compile a function that does something different each time it runs: it "
             "draws random numbers, or keeps state between calls. Pass those in as data"
         )
+    expected = interpret()
     if not math.isclose(value, expected, rel_tol=1e-9, abs_tol=1e-9) and math.isfinite(expected):
         raise TraceError(
             f"the function gives {expected} on a row's numbers, but {value} when traced: it may "
@@ -71,12 +80,20 @@ def _dice() -> tuple[Any, ...]:
 class Traced(Unknown):
     """Stands where the interpreter has a plain number: a row's data, or a comparison's result."""
 
-    __slots__ = ("tracer", "value")
+    __slots__ = ("boolean", "tracer", "value")
 
-    def __init__(self, tracer: "_Tracer", value: Value) -> None:
+    def __init__(self, tracer: "_Tracer", value: Value, boolean: type | None = None) -> None:
         self.tracer, self.value = tracer, value
+        self.boolean = boolean  # for a comparison, the type that it may have in the interpreter
 
     def _record(self, op: Op, operands: tuple[Any, ...]) -> Any:
+        if op is add:
+            kinds = {getattr(x, "boolean", type(x)) for x in operands}
+            if np.bool_ in kinds and kinds <= {bool, np.bool_}:
+                raise TraceError(
+                    "jit cannot compile the sum of two comparisons on an array's entries, which "
+                    "NumPy reads as `or`: write a | b for that, or 1 * a + b to count"
+                )
         result = op.apply(tuple([x.value if type(x) is Traced else x for x in operands]))
         plain = not any(isinstance(x, Value) for x in operands)
         return Traced(self.tracer, result) if plain else result
@@ -85,7 +102,7 @@ class Traced(Unknown):
         return self.tracer.compare(name, a, b)
 
     def _is_condition(self) -> bool:
-        return bool(self.tracer.program.symbol(self.tracer.refs[self.value])._is_condition())
+        return self.boolean is not None
 
 
 class _Tracer:
@@ -96,9 +113,13 @@ class _Tracer:
         self.refs = {p: ~k for k, p in enumerate(params)}
         self.row = nest_like(row, [Traced(self, self.leaf(x, i)) for i, x in enumerate(numbers)])
         self.nodes = self.operands = 0
+        self.has_arrays = "array" in repr(shape_of(row))
 
     def run(self, fn: Callable[..., Value]) -> float:
+        raised.error = None
         result = run_with(self.replacements(), lambda: fn(*self.row))
+        if (caught := vars(raised).pop("error")) is not None:
+            raise TraceError(f"jit cannot compile a branch made by catching an error: {caught}")
         self.program.results = (self.ref(result),)
         self.refs.clear()  # frees the graph now, not at the next collection
         return result.data
@@ -125,11 +146,15 @@ class _Tracer:
     def node(self, op: Op, inputs: tuple[Any, ...], args: tuple[float, ...]) -> Value:
         self.nodes, self.operands = self.nodes + 1, self.operands + len(inputs)
         if self.nodes > MOST_NODES or self.operands > MOST_OPERANDS:
-            raise ValueError(
+            raise TooLarge(
                 f"jit compiles at most {MOST_NODES:,} operations, with {MOST_OPERANDS:,} operands, "
                 "for one row: pass the data as rows, and use md.dot for weighted sums"
             )
-        node: Value = _node(op, inputs, args)
+        try:
+            node: Value = _node(op, inputs, args)
+        except Exception as error:
+            raised.error = error
+            raise
         known = self.refs
         refs: Any = tuple(map(known.get, inputs))
         if None in refs:
@@ -159,9 +184,11 @@ class _Tracer:
     def compare(self, name: str, a: Any, b: Any) -> Any:
         if name in ("==", "!=") and isinstance(a, Value) and isinstance(b, Value):
             return (a is b) == (name == "==")
+        from_array = self.has_arrays and not (isinstance(a, Value) or isinstance(b, Value))
         a, b = (x.value if isinstance(x, Traced) else x for x in (a, b))
         holds = _TESTS[name](*(x._data if isinstance(x, Value) else number(x) for x in (a, b)))
-        return Traced(self, self.leaf(holds, self.program.emit(name, (self.ref(a), self.ref(b)))))
+        ref = self.program.emit(name, (self.ref(a), self.ref(b)))
+        return Traced(self, self.leaf(holds, ref), np.bool_ if from_array else bool)
 
     def replacements(self) -> dict[str, Callable[..., Any]]:
         """What Value's methods do during the trace."""

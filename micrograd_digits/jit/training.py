@@ -1,5 +1,7 @@
 """`fit(..., jit=True)`: many steps to a native call, and the interpreter for any that fails."""
 
+from functools import partial
+
 import numpy as np
 
 from ..optim import Optimizer
@@ -42,7 +44,9 @@ class CompiledTrainer:
 
     def start(self, row: int) -> None:
         trainer, optimizer = self.trainer, self.optimizer
-        traced = trace(trainer.row_loss, optimizer.params, trainer.data[row], trainer.row(row))
+        traced = trace(
+            trainer.row_loss, optimizer.params, trainer.data[row], partial(trainer.row, row)
+        )
         settings = optimizer.settings()
         update = trace_update(optimizer.rule, 1 + optimizer.memory(), list(settings))
         self.machine = machine = Machine(traced, update)

@@ -19,6 +19,13 @@ outside, private = Value(2.0), random.Random(0)
 computed = outside * 2
 
 
+def otherwise(attempt, fallback):
+    try:
+        return attempt()
+    except Exception:
+        return fallback
+
+
 @pytest.mark.parametrize(
     ("fn", "cause"),
     [
@@ -34,6 +41,9 @@ computed = outside * 2
         (lambda w, x, y: w * math.exp(x), "float"),
         (lambda w, x, y: [w, -w][y], "index"),
         (lambda w, x, y: w * (y in {0, 5}), "key"),
+        (lambda w, x, y: w * (x % 2), "%"),
+        (lambda w, x, y: otherwise(lambda: (-w * x).log(), w), "catching an error: log"),
+        (lambda w, x, y: otherwise(lambda: max(w, 2 * w), 2 * w), "catching an error: .*branch"),
         (lambda w, x, y: w * (y & 1), "comparisons"),
         (lambda w, x, y: w * md.grad(w * w, [w])[0], "create_graph"),
         (lambda w, x, y: w * computed, "from before the call"),
@@ -50,6 +60,13 @@ def test_what_would_be_frozen_is_refused(fn, cause):
     with pytest.raises(TypeError, match=cause):
         md.value_and_grad(fn, jit=True)(1, [1], [0])
     assert Value(1) > 0  # the engine is itself again
+
+
+def test_comparisons_add_as_numbers_unless_numpy_would_read_them_as_or():
+    f = md.value_and_grad(lambda w, x, y: w * ((x[0] > 0) + (x[1] > 0)), jit=True)
+    assert f(1, [[1, -1], [1, 1]], [0, 0]) == (3, 3)
+    with pytest.raises(TypeError, match="NumPy reads as `or`"):
+        f(1, np.array([[1, -1], [1, 1]]), [0, 0])
 
 
 def test_a_model_that_carries_state_between_rows_is_refused():
