@@ -53,6 +53,8 @@ def load(path: FilePath) -> MLP:
 
 
 def _describe(k: int, layer: Layer) -> dict[str, Any]:
+    if type(layer) is not Layer or any(type(n) is not Neuron for n in layer.neurons):
+        raise ValueError(f"layers[{k}] is made of your own classes; pickle it instead")
     first = layer.neurons[0]
     if not isinstance(first.activation, str):
         raise ValueError(f"layers[{k}] has a custom activation; keep model.weights() instead")

@@ -67,6 +67,7 @@ def test_a_cut_off_file_is_refused(tmp_path):
     [
         (lambda ns: [setattr(n, "activation", abs) for n in ns], "custom activation"),
         (lambda ns: setattr(ns[0], "activation", "tanh"), "differ in activation"),
+        (lambda ns: setattr(ns[0], "__class__", type("Mine", (md.Neuron,), {})), "own classes"),
         (lambda ns: setattr(ns[0], "w", ns[1].w), "shared weights"),
         (lambda ns: setattr(ns[0].b, "data", float("inf")), "infinite"),
     ],
