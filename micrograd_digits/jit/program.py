@@ -15,25 +15,28 @@ Instruction = tuple[str, tuple[int, ...], Any]
 COMPARISONS = ("<", "<=", "==", "!=")
 
 
+# `.error` is the last one that this thread's trace raised, which the function may have caught.
+raised = threading.local()
+
+
 class TraceError(TypeError):
     """The function does something that compiled code could not repeat faithfully."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        raised.error = self
 
 
 class TooLarge(TraceError, ValueError):
     """The function is past a stated limit."""
 
 
-# `.error` is the last one that this thread's trace raised, which the function may have caught.
-raised = threading.local()
-
-
 def refuse(what: str) -> NoReturn:
-    raised.error = TraceError(
+    raise TraceError(
         f"jit cannot compile {what}, because the number changes from row to row and step to step. "
         "Use md.where(condition, a, b) for a branch, md.maximum(a, b) for max, md.exp and the "
         "like for the math module, and v.detach() for v.data; or pass jit=False"
     )
-    raise raised.error
 
 
 class Program:

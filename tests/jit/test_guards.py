@@ -44,6 +44,7 @@ def otherwise(attempt, fallback):
         (lambda w, x, y: w * (x % 2), "%"),
         (lambda w, x, y: otherwise(lambda: (-w * x).log(), w), "catching an error: log"),
         (lambda w, x, y: otherwise(lambda: max(w, 2 * w), 2 * w), "catching an error: .*branch"),
+        (lambda w, x, y: otherwise(lambda: w * computed, w * 4), "catching an error: .*before"),
         (lambda w, x, y: w * (y & 1), "comparisons"),
         (lambda w, x, y: w * md.grad(w * w, [w])[0], "create_graph"),
         (lambda w, x, y: w * computed, "from before the call"),
