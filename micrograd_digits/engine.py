@@ -20,14 +20,12 @@ def _method(op: Op) -> Callable[["Value"], "Value"]:
 
 def _operator(op: Op, reflected: bool = False) -> Callable[["Value", Any], "Value"]:
     def apply(self: "Value", other: Any) -> "Value":
-        if type(other) is Value:
-            arg = other._data
-        elif type(other) is float:
+        if type(other) is float:
             arg = other
-        elif type(other) is int or is_number(other):
-            arg = other = float(other)
         elif isinstance(other, Value):
             arg = other._data
+        elif type(other) is int or is_number(other):
+            arg = other = float(other)
         else:
             return NotImplemented  # type: ignore[no-any-return]  # an array takes over from here
         if reflected:

@@ -118,9 +118,15 @@ class Dot(Op):
         n, has_bias = divmod(len(args), 2)
         return sum(map(operator.mul, args[:n], args[n:]), args[-1] if has_bias else 0.0)
 
+    @staticmethod
+    def parts(operands: Any) -> tuple[Any, Any, Any]:
+        """The ws, the xs and the bias (one or none)."""
+        n = len(operands) // 2
+        return operands[:n], operands[n : 2 * n], operands[2 * n :]
+
     def slopes(self, args: tuple[Any, ...], out: Any) -> Sequence[Any]:
-        n, has_bias = divmod(len(args), 2)
-        return args[n : 2 * n] + args[:n] + (1.0,) * has_bias
+        ws, xs, bias = self.parts(args)
+        return xs + ws + (1.0,) * len(bias)  # type: ignore[no-any-return]
 
 
 def dot(ws: Iterable[Any], xs: Iterable[Any], bias: Any = None) -> Any:

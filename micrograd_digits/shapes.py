@@ -14,7 +14,7 @@ def flatten(nested: Any) -> list[Any]:
         if isinstance(nested, Operand):
             return [nested]
         if type(nested).__name__ == "ndarray" and nested.dtype == float:
-            return list(nested.ravel().tolist())
+            return nested.ravel().tolist()  # type: ignore[no-any-return]
         if hasattr(nested, "tolist"):
             return flatten(nested.tolist())
         if not is_nested(nested):

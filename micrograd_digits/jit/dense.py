@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ..ops import Dot
 from .program import Program
 
 SMALLEST = 6  # a product with fewer weights is quicker unrolled
@@ -47,8 +48,8 @@ def find_products(program: Program) -> dict[int, Product]:
     """The `dot` instructions that multiply the same inputs by rows of weights."""
     groups: dict[Refs, dict[int, Refs]] = defaultdict(dict)
     for i, (name, args, _) in enumerate(program.code):
-        if name == "dot" and (n := len(args) // 2):
-            left, right = args[:n], args[n : 2 * n]
+        if name == "dot" and len(args) > 1:
+            left, right, _ = Dot.parts(args)
             if max(left) < 0:
                 groups[right][i] = left
             elif max(right) < 0:

@@ -43,17 +43,17 @@ def _forward(traced: Program, products: dict[int, Product], program: Program) ->
         if name == "const":
             ref = program.ref(traced.constants[i])
         elif name == "dot":
-            n = len(args) // 2
-            [ref] = renamed(args[2 * n :]) or [program.ref(-0.0)]  # adding this is free
+            ws, xs, bias = ops.Dot.parts(args)
+            [ref] = renamed(bias) or [program.ref(-0.0)]  # adding this is free
             if product := products.get(i):
                 matrix, key = product.matrix, (product.matrix, product.inputs)
                 if key not in outputs:
                     outputs[key] = _multiply(program, "matmul", matrix, renamed(product.inputs))
                 ref = program.emit("+", (outputs[key][product.row], ref))
-            elif (terms := terms + n) > MOST_TERMS:
+            elif (terms := terms + len(ws)) > MOST_TERMS:
                 raise TooLarge(f"jit unrolls at most {MOST_TERMS:,} terms of md.dot for one row")
             else:
-                for pair in zip(renamed(args[:n]), renamed(args[n : 2 * n]), strict=True):
+                for pair in zip(renamed(ws), renamed(xs), strict=True):
                     ref = program.emit("dot", (*pair, ref))
         else:
             ref = program.emit(name, renamed(args))

@@ -7,7 +7,7 @@ from typing import Any
 from .. import ops
 from ..engine import Value
 from ..nn import count
-from .graph import Graph, Use, parts
+from .graph import Graph, Use
 from .text import amount, check_precision, figure, ordinal, printable
 
 SIGNS = {ops.add: "+", ops.sub: "−", ops.mul: "×", ops.div: "÷", ops.power: "^"}
@@ -126,7 +126,7 @@ def _formula(op: ops.Op, operands: list[str]) -> str:
         return f"−{operands[0]}"
     if op is not ops.weighted_sum:
         return f"{printable(op.name)}({', '.join(operands)})"
-    ws, xs, bias = parts(operands)
+    ws, xs, bias = ops.Dot.parts(operands)
     products = [f"{w} × {x}" for w, x in zip(ws, xs, strict=True)]
     if len(products) > MOST_TERMS:
         products[1:] = [f"({len(products) - 1:,} more)"]

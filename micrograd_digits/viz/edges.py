@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from .folding import Box, Folding
-from .graph import Graph, parts
+from .graph import Graph
 from .text import figure, indexed, ordinal
 
 ROLES = {
@@ -83,7 +83,7 @@ def _constants(graph: Graph, box: Box, found: list[float], precision: int) -> st
     """The plain numbers that go into a weighted sum or a fold: all, if they are few."""
     last, is_few = box.shown[-1], len(box.shown) == 1 and len(found) <= MOST_CONSTANTS
     if graph.places.get(last, ())[:2] == ("z", 0) and not box.is_chain:
-        xs = parts(graph.nodes[last].inputs)[1]
+        xs = ops.Dot.parts(graph.nodes[last].inputs)[1]
         if all(type(x) is float for x in xs):
             if is_few:
                 return "\n".join(

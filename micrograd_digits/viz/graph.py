@@ -108,7 +108,7 @@ class Graph:
             found.update(i for i in self.leaves if _BIAS.match(labels[i]))
         for node in self.nodes:
             if node.op is ops.weighted_sum:
-                ws, xs, bias = parts(node.inputs)
+                ws, xs, bias = ops.Dot.parts(node.inputs)
                 if ws != xs:
                     found.update(self.index[w] for w in ws + bias if _is_leaf(w) and not w.label)
         return found
@@ -121,7 +121,7 @@ class Graph:
         for i in self.inner if any(weights.values()) else ():
             node = self.nodes[i]
             if node.op is ops.weighted_sum:
-                ws, xs, _ = parts(node.inputs)
+                ws, xs, _ = ops.Dot.parts(node.inputs)
                 place = weights.get(ws[0]) if ws else None
                 if place and place == weights.get(ws[-1]) and not weights.get(xs[0]):
                     layer = place[0]
@@ -171,12 +171,6 @@ class Graph:
         while name in self._namesakes:
             name += "′"
         return name
-
-
-def parts(operands: Any) -> tuple[Any, Any, Any]:
-    """The ws, the xs and the bias (one or none) among the operands of a `dot`."""
-    n = len(operands) // 2
-    return operands[:n], operands[n : 2 * n], operands[2 * n :]
 
 
 def _is_leaf(x: Any) -> bool:
